@@ -1,0 +1,17 @@
+#pragma once
+
+#include <istream>
+#include <string>
+
+#include "line_reader.hpp"
+#include "system.hpp"
+
+namespace lj {
+
+/// Reads a LAMMPS data file of at least one atom, or throws FileError.
+System read_data_file(const std::string& path);
+
+/// The same from a stream, which messages call `name`.
+System read_data(std::istream& input, const std::string& name);
+
+}  // namespace lj

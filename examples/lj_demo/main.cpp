@@ -1,0 +1,77 @@
+#include <Kokkos_Core.hpp>
+#include <csignal>
+#include <cstddef>
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <new>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "data_file.hpp"
+#include "forces.hpp"
+#include "lattice.hpp"
+#include "neighbours.hpp"
+#include "options.hpp"
+#include "output_file.hpp"
+#include "report.hpp"
+#include "transfer.hpp"
+
+namespace lj {
+namespace {
+
+void exit_with_failure(int /*signal*/) { std::_Exit(EXIT_FAILURE); }
+
+/// Kokkos reports a bad flag and then aborts; a typing mistake should not dump core.
+Kokkos::ScopeGuard start_kokkos(std::vector<char*>& arguments) {
+  struct AbortBecomesExit {
+    void (*previous)(int) = std::signal(SIGABRT, exit_with_failure);
+    ~AbortBecomesExit() { static_cast<void>(std::signal(SIGABRT, previous)); }
+  };
+  const AbortBecomesExit while_starting;
+  int count = static_cast<int>(arguments.size());
+  arguments.push_back(nullptr);
+  return Kokkos::ScopeGuard(count, arguments.data());
+}
+
+void run(Options& options) {
+  std::optional<OutputFile> forces_file;
+  if (options.forces_path) forces_file.emplace(*options.forces_path);
+  const Kokkos::ScopeGuard kokkos = start_kokkos(options.kokkos_arguments);
+
+  const System system = options.data_path ? read_data_file(*options.data_path) : make_lattice({});
+  const NeighbourList list = find_neighbours(system, options.cutoff);
+
+  const Exec exec;
+  const DeviceSystem on_device = to_device(system, list);
+  CallTimer cold(exec);
+  compute_forces(exec, on_device, cold);
+  CallTimer warm(exec);
+  const Results results = to_host(compute_forces(exec, on_device, warm));
+
+  print_results(std::cout, list, results);
+  std::cout << "time in each call (" << Exec::name() << ", concurrency " << exec.concurrency()
+            << ", warm):\n";
+  print_times(std::cout, warm.times());
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  if (forces_file) forces_file->write(format_forces(system, results));
+}
+
+}  // namespace
+}  // namespace lj
+
+int main(int argc, char* argv[]) {
+  try {
+    auto options = lj::parse_options({argv, static_cast<std::size_t>(argc)});
+    if (options) lj::run(*options);
+    return EXIT_SUCCESS;
+  } catch (const lj::FileError& error) {
+    std::cerr << error.what() << '\n';
+  } catch (const std::bad_alloc&) {
+    std::cerr << "xp_lj_demo: out of memory; use a smaller cutoff or fewer atoms\n";
+  } catch (const std::exception& error) {
+    std::cerr << "xp_lj_demo: " << error.what() << '\n';
+  }
+  return EXIT_FAILURE;
+}

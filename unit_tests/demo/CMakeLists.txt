@@ -1,0 +1,14 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_executable(xp_lj_support_tests data_file_test.cpp neighbours_test.cpp)
+target_link_libraries(xp_lj_support_tests PRIVATE xp_lj_support GTest::gtest_main GTest::gmock)
+xp_warnings(xp_lj_support_tests)
+add_test(NAME demo.support COMMAND xp_lj_support_tests)
+
+set(end_to_end ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end_test.py)
+add_test(NAME demo.end_to_end COMMAND ${end_to_end} $<TARGET_FILE:xp_lj_demo>)
+add_test(NAME demo.water COMMAND ${end_to_end} $<TARGET_FILE:xp_lj_demo>
+                                 --reference-data=${XP_REFERENCE_DATA})
+set_tests_properties(demo.water PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(demo.support demo.end_to_end demo.water PROPERTIES ENVIRONMENT
+                                                                        OMP_PROC_BIND=false)
