@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "xp/dtype.hpp"
+#include "xp/error.hpp"
+#include "xp/scalar.hpp"
+#include "xp/shape.hpp"
+
+namespace xp {
+
+/// Who can read the memory: the host, the default device, or both (managed or pinned memory).
+/// In a build of Kokkos without a device, all memory is `host`.
+enum class Space : std::uint8_t { host, device, shared };
+
+const char* name(Space space);
+
+namespace detail {
+
+class Storage;
+struct ArrayAccess;
+
+/// Where an array's elements lie.
+struct Descriptor {
+  void* data = nullptr;
+  DType dtype = float64;
+  Space space = Space::host;
+  bool writable = true;
+  Shape shape;
+  Strides strides;
+};
+
+/// Kokkos::View and Kokkos::DynRankView, recognised without their headers.
+template <class V>
+concept AnyView = requires(const V& view) {
+  typename V::traits::memory_traits;
+  typename V::array_layout;
+  view.data();
+  view.stride(0);
+};
+
+/// Defined with the View adapters.
+template <class V>
+struct SharedView;
+
+}  // namespace detail
+
+/// Strided data whose dtype and rank are known at run time. Copies share the elements, as Views
+/// do, and `a = b` rebinds.
+class Array {
+ public:
+  /// An empty float64 array of shape (0,).
+  Array() : Array(detail::Descriptor{.shape = {0}, .strides = {1}}, nullptr) {}
+
+  /// Shares a View's memory, and keeps a managed View alive.
+  template <detail::AnyView V>
+  Array(const V& view) : Array(detail::SharedView<V>::make(view)) {}
+
+  DType dtype() const { return descriptor_.dtype; }
+  Space space() const { return descriptor_.space; }
+  bool writable() const { return descriptor_.writable; }
+
+  int ndim() const { return descriptor_.shape.size(); }
+  const Shape& shape() const { return descriptor_.shape; }
+  /// In elements; a stride may be zero or negative.
+  const Strides& strides() const { return descriptor_.strides; }
+  /// A negative axis counts from the end; one that does not exist is a ShapeError.
+  std::int64_t extent(Int axis) const;
+  std::int64_t stride(Int axis) const;
+
+  std::int64_t size() const {
+    std::uint64_t product = 1;  // unsigned, because huge extents may precede a zero
+    for (const std::int64_t length : shape()) product *= static_cast<std::uint64_t>(length);
+    return static_cast<std::int64_t>(product);
+  }
+
+  /// The address of the element whose indices are all 0.
+  void* data() const { return descriptor_.data; }
+
+  /// The only element, from any memory space. Fences the instance.
+  template <detail::Element T>
+  T item() const {
+    T value{};
+    only_element().store("xp::Array::item", "the element", dtype_of<T>, &value);
+    return value;
+  }
+
+ private:
+  friend struct detail::ArrayAccess;
+
+  Array(const detail::Descriptor& descriptor, std::shared_ptr<detail::Storage> storage)
+      : descriptor_(descriptor), storage_(std::move(storage)) {}
+
+  Scalar only_element() const;
+
+  detail::Descriptor descriptor_;
+  std::shared_ptr<detail::Storage> storage_;
+};
+
+namespace detail {
+
+struct ArrayAccess {
+  static Array make(const Descriptor& descriptor, std::shared_ptr<Storage> storage = nullptr) {
+    return {descriptor, std::move(storage)};
+  }
+  static const Descriptor& descriptor(const Array& array) { return array.descriptor_; }
+  static const std::shared_ptr<Storage>& storage(const Array& array) { return array.storage_; }
+};
+
+}  // namespace detail
+}  // namespace xp

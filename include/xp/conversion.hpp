@@ -1,0 +1,179 @@
+#pragma once
+
+#include <optional>
+#include <type_traits>
+
+#include "xp/detail/literal.hpp"
+#include "xp/out.hpp"
+#include "xp/scope.hpp"
+
+namespace xp {
+namespace detail {
+
+template <class T>
+concept Source = Operand<T> || Literal<T>;
+
+template <class S>
+struct SourceValue {
+  using type = typename LiteralTraits<S>::Value;
+};
+template <AnyView S>
+struct SourceValue<S> {
+  using type = typename S::non_const_value_type;
+};
+
+/// The element type that was asked for, or else the source's.
+template <class T, class S>
+using ValueOr = std::conditional_t<std::is_void_v<T>, typename SourceValue<S>::type, T>;
+
+template <class T>
+constexpr std::optional<DType> named_dtype() {
+  if constexpr (std::is_void_v<T>) {
+    return std::nullopt;
+  } else {
+    return dtype_of<T>;
+  }
+}
+
+template <class T, class S>
+auto convert_op(const S& source, Conversion conversion) {
+  if constexpr (!std::is_void_v<T> && !std::is_same_v<S, Array>) {
+    static_assert(casts_to(dtype_of<typename SourceValue<S>::type>, dtype_of<T>),
+                  "xp: a complex source can only be cast to a complex dtype or to bool");
+  }
+  conversion.literal = !Operand<S>;
+  return [&source, conversion](Destination to) {
+    if constexpr (Operand<S>) {
+      // The result may be the source itself, so it shares ownership.
+      return convert(to.out != nullptr || to.factory != nullptr ? borrow(source) : Array(source),
+                     conversion, to);
+    } else {
+      return convert(borrow_literal(conversion.name, source), conversion, to);
+    }
+  };
+}
+
+/// `source` as a View of T in the memory of `Exec`, or as an Array if it is one.
+template <class T, class Exec, class S>
+auto convert_typed(const char* name, const S& source, std::optional<bool> copy,
+                   bool exec_was_given) {
+  const auto operation = convert_op<T>(source, {name, named_dtype<T>(), copy, exec_was_given});
+  if constexpr (std::is_same_v<S, Array>) {
+    return produce<Array>(operation);
+  } else if constexpr (!AnyView<S>) {
+    return produce<FreshView<ValueOr<T, S>, LiteralTraits<S>::rank, Exec>>(operation);
+  } else if constexpr (std::is_same_v<ValueOr<T, S>, typename S::non_const_value_type> &&
+                       std::is_same_v<typename S::memory_space, typename Exec::memory_space>) {
+    using Same = typename ViewType<typename S::value_type, static_rank<S>(),
+                                   typename S::array_layout, typename S::device_type>::type;
+    if (copy == true) return Same(produce<ResultLike<S>>(operation));
+    require_initialized(name);
+    return Same(source);
+  } else {
+    return produce<NewView<S, ValueOr<T, S>, static_rank<S>(), typename Exec::device_type>>(
+        operation);
+  }
+}
+
+/// Without T, the values take the dtype of `y`.
+template <class T, class S, class Y>
+Y convert_into(const char* name, const S& source, const Out<Y>& y) {
+  if constexpr (!std::is_void_v<T>) {
+    static_assert(holds<Y>([](DType dtype) { return dtype == dtype_of<T>; }),
+                  "xp: `out` must have the dtype of the result");
+  }
+  static_assert(same_rank<S, Y>(), "xp: `out` must have the rank of the result");
+  return produce_into<Array>(y, convert_op<T>(source, {name, named_dtype<T>()}));
+}
+
+}  // namespace detail
+
+// A braced list has no type for a template to deduce, so each depth needs its own overloads.
+#define XP_DETAIL_FOR_EACH_SOURCE(FORMS)                                            \
+  FORMS(detail::Source, S)                                                          \
+  FORMS(detail::Element, detail::List1<S>) FORMS(detail::Element, detail::List2<S>) \
+      FORMS(detail::Element, detail::List3<S>) FORMS(detail::Element, detail::List4<S>)
+
+/// `asarray[<T>]([exec,] source[, out | options])`: a View, an Array, a scalar, a container or a
+/// nested list, as a View of T in the instance's memory space. Containers and lists are always
+/// copied, a View only if its dtype or space differs. An Array, or `.dtype`, gives an Array.
+#define XP_DETAIL_ASARRAY(Kind, SourceType)                                                    \
+  template <class T = void, Kind S>                                                            \
+  auto asarray(const SourceType& source, const CopyOptions& options = {}) {                    \
+    return detail::convert_typed<T, detail::DefaultSpace>("xp::asarray", source, options.copy, \
+                                                          false);                              \
+  }                                                                                            \
+  template <Kind S>                                                                            \
+  Array asarray(const SourceType& source, const ConvertOptions& options) {                     \
+    return detail::produce<Array>(detail::convert_op<void>(                                    \
+        source, {"xp::asarray", options.dtype.value, options.copy, detail::AnyView<S>}));      \
+  }                                                                                            \
+  template <class T = void, Kind S, class Y>                                                   \
+  Y asarray(const SourceType& source, const Out<Y>& y) {                                       \
+    return detail::convert_into<T>("xp::asarray", source, y);                                  \
+  }                                                                                            \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S>                               \
+  auto asarray(const Exec& exec, const SourceType& source, const CopyOptions& options = {}) {  \
+    const auto frame = detail::run_on(exec);                                                   \
+    return detail::convert_typed<T, Exec>("xp::asarray", source, options.copy, true);          \
+  }                                                                                            \
+  template <detail::ExecutionSpace Exec, Kind S>                                               \
+  Array asarray(const Exec& exec, const SourceType& source, const ConvertOptions& options) {   \
+    const auto frame = detail::run_on(exec);                                                   \
+    return detail::produce<Array>(detail::convert_op<void>(                                    \
+        source, {"xp::asarray", options.dtype.value, options.copy, true}));                    \
+  }                                                                                            \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S, class Y>                      \
+  Y asarray(const Exec& exec, const SourceType& source, const Out<Y>& y) {                     \
+    const auto frame = detail::run_on(exec);                                                   \
+    return detail::convert_into<T>("xp::asarray", source, y);                                  \
+  }
+XP_DETAIL_FOR_EACH_SOURCE(XP_DETAIL_ASARRAY)
+#undef XP_DETAIL_ASARRAY
+
+/// A copy of `x` in another dtype, in the same space. Floats are truncated to integers and
+/// saturate, NaN giving 0; integers wrap.
+template <detail::Element T, detail::Operand X>
+auto astype(const X& x, const AstypeOptions& options = {}) {
+  using Result = detail::Result<T, detail::static_rank<X>(), X>;
+  if constexpr (detail::AnyView<X>) {
+    if constexpr (std::is_same_v<T, typename X::value_type> &&
+                  std::is_same_v<typename Result::array_layout, typename X::array_layout>) {
+      detail::require_initialized("xp::astype");
+      if (!options.copy) return Result(x);
+    }
+  }
+  const auto copy = options.copy ? std::optional(true) : std::nullopt;
+  return detail::produce<Result>(detail::convert_op<T>(x, {"xp::astype", dtype_of<T>, copy}));
+}
+
+template <class T = void, detail::Operand X, class Y>
+Y astype(const X& x, const Out<Y>& y) {
+  return detail::convert_into<T>("xp::astype", x, y);
+}
+
+template <detail::Operand X>
+Array astype(const X& x, DType dtype, const AstypeOptions& options = {}) {
+  const auto copy = options.copy ? std::optional(true) : std::nullopt;
+  return detail::produce<Array>(detail::convert_op<void>(x, {"xp::astype", dtype, copy}));
+}
+
+template <detail::Element T, detail::ExecutionSpace Exec, detail::Operand X>
+auto astype(const Exec& exec, const X& x, const AstypeOptions& options = {}) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::astype<T>(x, options);
+}
+
+template <class T = void, detail::ExecutionSpace Exec, detail::Operand X, class Y>
+Y astype(const Exec& exec, const X& x, const Out<Y>& y) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::astype<T>(x, y);
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand X>
+Array astype(const Exec& exec, const X& x, DType dtype, const AstypeOptions& options = {}) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::astype(x, dtype, options);
+}
+
+}  // namespace xp

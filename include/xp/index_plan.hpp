@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "xp/scope.hpp"
+
+namespace xp {
+namespace detail {
+struct PlanAccess;
+}
+
+/// Rank-1 indices into an axis of a known extent, checked once for many calls. A plan goes
+/// wherever its indices would, and those calls never fence. It holds its own copy of the indices,
+/// so later changes to them do not reach it. Copies of a plan share that state.
+class IndexPlan {
+ public:
+  /// No indices, into an axis of extent 0.
+  IndexPlan() = default;
+
+  /// Checks the indices in the mode `options.indices`. With `options.deterministic`, every sum
+  /// through the plan is deterministic.
+  template <detail::Operand I>
+  IndexPlan(const I& indices, Int extent, const IndexOptions& options = {})
+      : state_(build(indices, extent, options)) {}
+
+  template <detail::ExecutionSpace Exec, detail::Operand I>
+  IndexPlan(const Exec& exec, const I& indices, Int extent, const IndexOptions& options = {}) {
+    const auto frame = detail::run_on<I>(exec);
+    state_ = build(indices, extent, options);
+  }
+
+  /// The number of indices.
+  std::int64_t size() const { return detail::plan_operand(state_.get()).array.size(); }
+  /// The extent of the axis that they point into.
+  std::int64_t extent() const { return detail::plan_extent(state_.get()); }
+
+ private:
+  friend struct detail::PlanAccess;
+
+  template <class I>
+  static std::shared_ptr<const detail::PlanState> build(const I& indices, Int extent,
+                                                        const IndexOptions& options) {
+    static_assert(detail::has_rank<I>(1), "xp::IndexPlan: `indices` must have rank 1");
+    static_assert(detail::holds<I>(detail::is_integer),
+                  "xp::IndexPlan: `indices` must hold integers");
+    return detail::make_plan(detail::borrow(indices), extent, options);
+  }
+
+  std::shared_ptr<const detail::PlanState> state_;
+};
+
+namespace detail {
+
+struct PlanAccess {
+  static const PlanState* state(const IndexPlan& plan) { return plan.state_.get(); }
+};
+
+inline IndexOperand borrow_index(const IndexPlan& plan) {
+  return plan_operand(PlanAccess::state(plan));
+}
+
+template <Operand I>
+IndexOperand borrow_index(const I& indices) {
+  return {borrow(indices)};
+}
+
+}  // namespace detail
+}  // namespace xp

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <type_traits>
+
+#include "xp/dtype.hpp"
+
+namespace xp {
+
+namespace detail {
+struct ScalarAccess;
+}
+
+/// A C++ number that adopts the dtype of the array it meets. One that does not fit is a ValueError.
+class Scalar {
+ public:
+  template <detail::Element T>
+  constexpr Scalar(const T& value) {
+    if constexpr (std::is_integral_v<T>) {
+      kind_ = std::is_same_v<T, bool> ? bool_ : (std::is_signed_v<T> ? int64 : uint64);
+      bits_ = static_cast<std::uint64_t>(+value);
+      real_ = static_cast<double>(value);
+    } else if constexpr (detail::RealNumber<T>) {
+      real_ = value;
+    } else {
+      kind_ = complex128;
+      real_ = value.real();
+      imag_ = value.imag();
+    }
+  }
+
+  /// The widest dtype of the value's kind: bool, int64, uint64, float64 or complex128.
+  constexpr DType kind() const { return kind_; }
+
+  /// The value as a T. Throws unless it fits: floats may round, but nothing wraps or truncates.
+  template <detail::Element T>
+  T as() const {
+    T value{};
+    store("xp::Scalar::as", "the value", dtype_of<T>, &value);
+    return value;
+  }
+
+  friend std::ostream& operator<<(std::ostream& stream, const Scalar& scalar);
+
+ private:
+  friend class Array;
+  friend struct detail::ScalarAccess;
+
+  void store(const char* call, const char* argument, DType dtype, void* element) const;
+
+  DType kind_ = float64;
+  std::uint64_t bits_ = 0;  // an integer's value, in two's complement
+  double real_ = 0;
+  double imag_ = 0;
+};
+
+}  // namespace xp

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+
+#include "xp/index_plan.hpp"
+#include "xp/out.hpp"
+
+namespace xp {
+namespace detail {
+
+template <Combine Kind>
+struct CombineAt {
+  template <Operand X, IndexSource I, ValueSource V>
+  InPlace<X, I, V> operator()(const X& x, const I& indices, const V& values,
+                              const IndexOptions& options = {}) const {
+    static_assert(has_axes<X>(),
+                  "xp::add_at, maximum_at, minimum_at: `x` must have rank 1 or more");
+    static_assert(is_writable<X>(), "xp::add_at, maximum_at, minimum_at: `x` must not be const");
+    static_assert(Kind == Combine::sum || holds<X>(is_ordered),
+                  "xp::maximum_at, minimum_at: `x` must not be complex");
+    static_assert(has_rank<I>(1), "xp::add_at, maximum_at, minimum_at: `indices` must have rank 1");
+    static_assert(holds<I>(is_integer),
+                  "xp::add_at, maximum_at, minimum_at: `indices` must hold integers");
+    static_assert(
+        same_space<X, I>(),
+        "xp::add_at, maximum_at, minimum_at: `indices` must be in the memory space of `x`");
+    static_assert(
+        same_rank<X, V>() || has_rank<V>(0),
+        "xp::add_at, maximum_at, minimum_at: `values` must be a scalar or have the rank of `x`");
+    static_assert(widens<V, X>(),
+                  "xp::add_at, maximum_at, minimum_at: `values` must have the dtype of `x`, or one "
+                  "that widens to it");
+    static_assert(
+        same_space<X, V>(),
+        "xp::add_at, maximum_at, minimum_at: `values` must be in the memory space of `x`");
+    combine_at(Kind, borrow(x), borrow_index(indices), borrow_values(values), options);
+    return x;
+  }
+
+  template <ExecutionSpace Exec, Operand X, IndexSource I, ValueSource V>
+  InPlace<X, I, V> operator()(const Exec& exec, const X& x, const I& indices, const V& values,
+                              const IndexOptions& options = {}) const {
+    const auto frame = run_on<X>(exec);
+    return (*this)(x, indices, values, options);
+  }
+};
+
+template <class X, class I, class S>
+auto scatter_sum_op(const X& input, std::int64_t dim, const I& index, const S& src,
+                    const IndexOptions& options) {
+  static_assert(has_axes<X>(), "xp::scatter_sum: `input` must have rank 1 or more");
+  static_assert(rank_at_most<I, X>(),
+                "xp::scatter_sum: `index` must not have more axes than `input`");
+  static_assert(holds<I>(is_integer), "xp::scatter_sum: `index` must hold integers");
+  static_assert(same_space<X, I>(),
+                "xp::scatter_sum: `index` must be in the memory space of `input`");
+  static_assert(same_rank<X, S>(), "xp::scatter_sum: `src` must have the rank of `input`");
+  static_assert(widens<S, X>(),
+                "xp::scatter_sum: `src` must have the dtype of `input`, or one that widens to it");
+  static_assert(same_space<X, S>(),
+                "xp::scatter_sum: `src` must be in the memory space of `input`");
+  return [&, dim](Destination to) {
+    return detail::scatter_sum(borrow(input), dim, borrow(index), borrow(src), options, to);
+  };
+}
+
+}  // namespace detail
+
+/// `add_at([exec,] x, indices, values[, options])`: x[indices[k]] += values[k] for every k, in
+/// place along axis 0. Repeated indices all count. `values` may be a scalar. Returns `x`.
+inline constexpr detail::CombineAt<detail::Combine::sum> add_at{};
+
+/// As add_at, keeping the larger value. NaN propagates, and +0 is above -0.
+inline constexpr detail::CombineAt<detail::Combine::maximum> maximum_at{};
+
+/// As add_at, keeping the smaller value. NaN propagates, and -0 is below +0.
+inline constexpr detail::CombineAt<detail::Combine::minimum> minimum_at{};
+
+/// A copy of `input` with each element of `src` added where `index` sends it along `dim`.
+template <detail::Operand X, detail::Operand I, detail::Operand S>
+auto scatter_sum(const X& input, Int dim, const I& index, const S& src,
+                 const IndexOptions& options = {}) {
+  return detail::produce<detail::ResultLike<X, I, S>>(
+      detail::scatter_sum_op(input, dim, index, src, options));
+}
+
+template <detail::Operand X, detail::Operand I, detail::Operand S, class Y>
+Y scatter_sum(const X& input, Int dim, const I& index, const S& src, const Out<Y>& y,
+              const IndexOptions& options = {}) {
+  return detail::produce_into<X>(y, detail::scatter_sum_op(input, dim, index, src, options));
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand I, detail::Operand S>
+auto scatter_sum(const Exec& exec, const X& input, Int dim, const I& index, const S& src,
+                 const IndexOptions& options = {}) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::scatter_sum(input, dim, index, src, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand I, detail::Operand S,
+          class Y>
+Y scatter_sum(const Exec& exec, const X& input, Int dim, const I& index, const S& src,
+              const Out<Y>& y, const IndexOptions& options = {}) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::scatter_sum(input, dim, index, src, y, options);
+}
+
+/// x[mask] = values, in place. `mask` covers the leading axes of `x`; `values` is a scalar, one
+/// row, or one row per true entry in row-major order. Returns `x`.
+template <detail::Operand X, detail::Operand M, detail::ValueSource V>
+detail::InPlace<X, M, V> setitem_at(const X& x, const M& mask, const V& values) {
+  static_assert(detail::is_writable<X>(), "xp::setitem_at: `x` must not be const");
+  static_assert(detail::holds<M>(detail::is_bool), "xp::setitem_at: `mask` must hold bool");
+  static_assert(detail::rank_at_most<M, X>(),
+                "xp::setitem_at: `mask` must not have more axes than `x`");
+  static_assert(detail::same_space<X, M>(),
+                "xp::setitem_at: `mask` must be in the memory space of `x`");
+  static_assert(detail::widens<V, X>(),
+                "xp::setitem_at: `values` must have the dtype of `x`, or one that widens to it");
+  static_assert(detail::same_space<X, V>(),
+                "xp::setitem_at: `values` must be in the memory space of `x`");
+  detail::setitem_at(detail::borrow(x), detail::borrow(mask), detail::borrow_values(values));
+  return x;
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand M, detail::ValueSource V>
+detail::InPlace<X, M, V> setitem_at(const Exec& exec, const X& x, const M& mask, const V& values) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::setitem_at(x, mask, values);
+}
+
+}  // namespace xp

@@ -1,0 +1,301 @@
+#pragma once
+
+#include <KokkosSparse_CrsMatrix.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "xp/xp.hpp"
+
+namespace xp {
+namespace detail {
+
+// By structure, because the graph's class changed its namespace in Kokkos Kernels 4.6.
+template <class G>
+concept CrsGraph = AnyView<typename G::row_map_type> && requires(const G& graph) {
+  graph.row_map;
+  graph.entries;
+};
+
+template <class M>
+concept CrsMatrix = KokkosSparse::is_crs_matrix<M>::value;
+
+/// A graph, a matrix that stands for its graph, or raw row offsets.
+template <class G>
+concept RowSource = CrsGraph<G> || CrsMatrix<G> || Operand<G>;
+
+template <RowSource G>
+const auto& offsets_of(const G& graph) {
+  if constexpr (CrsMatrix<G>) {
+    return graph.graph.row_map;
+  } else if constexpr (CrsGraph<G>) {
+    return graph.row_map;
+  } else {
+    return graph;
+  }
+}
+
+template <class G>
+using Offsets = std::remove_cvref_t<decltype(offsets_of(std::declval<const G&>()))>;
+
+template <RowSource G>
+Rows borrow_rows(const G& graph) {
+  static_assert(has_rank<Offsets<G>>(1), "xp: `row_offsets` must have rank 1");
+  static_assert(holds<Offsets<G>>(is_integer), "xp: `row_offsets` must hold integers");
+  if constexpr (CrsMatrix<G>) {
+    return borrow_rows(graph.graph);
+  } else if constexpr (CrsGraph<G>) {
+    return {borrow(graph.row_map), static_cast<std::int64_t>(graph.entries.extent(0))};
+  } else {
+    return {borrow(graph)};
+  }
+}
+
+template <class G, class X>
+auto sparse_softmax_op(const G& graph, const X& logits, const SoftmaxOptions& options) {
+  static_assert(has_rank<X>(1) || has_rank<X>(2),
+                "xp::sparse_softmax: `logits` must have rank 1 or 2");
+  static_assert(holds<X>(is_float), "xp::sparse_softmax: `logits` must hold float or double");
+  static_assert(same_space<Offsets<G>, X>(),
+                "xp::sparse_softmax: `logits` must be in the memory space of the graph");
+  return [&](Destination to) {
+    return detail::sparse_softmax(borrow_rows(graph), borrow(logits), options, to);
+  };
+}
+
+template <class G, class Y, class D>
+auto sparse_softmax_backward_op(const G& graph, const Y& y, const D& dy,
+                                const SoftmaxOptions& options) {
+  static_assert(has_rank<Y>(1) || has_rank<Y>(2),
+                "xp::sparse_softmax_backward: `y` must have rank 1 or 2");
+  static_assert(holds<Y>(is_float), "xp::sparse_softmax_backward: `y` must hold float or double");
+  static_assert(same_space<Offsets<G>, Y>(),
+                "xp::sparse_softmax_backward: `y` must be in the memory space of the graph");
+  static_assert(same_rank<Y, D>(), "xp::sparse_softmax_backward: `dy` must have the rank of `y`");
+  static_assert(same_dtype<Y, D>(), "xp::sparse_softmax_backward: `dy` must have the dtype of `y`");
+  static_assert(same_space<Y, D>(),
+                "xp::sparse_softmax_backward: `dy` must be in the memory space of `y`");
+  return [&](Destination to) {
+    return detail::sparse_softmax_backward(borrow_rows(graph), borrow(y), borrow(dy), options, to);
+  };
+}
+
+/// A managed matrix on the graph of `like`.
+template <class M, class Values>
+auto with_values(const M& like, const Values& values) {
+  using Traits = std::conditional_t<M::values_type::memory_traits::is_unmanaged, void,
+                                    typename M::memory_traits>;
+  using Matrix = KokkosSparse::CrsMatrix<typename M::non_const_value_type, typename M::ordinal_type,
+                                         typename M::device_type, Traits, typename M::size_type>;
+  return Matrix(values.label(), like.numRows(), like.numCols(), like.nnz(), values,
+                like.graph.row_map, like.graph.entries);
+}
+
+template <class A, class B>
+void require_same_graph(const char* name, const char* argument, const A& a, const B& b) {
+  const auto same = [](const auto& u, const auto& v) {
+    return static_cast<const void*>(u.data()) == v.data() && u.extent(0) == v.extent(0);
+  };
+  if (!same(a.graph.row_map, b.graph.row_map) || !same(a.graph.entries, b.graph.entries)) {
+    throw_other_graph(name, argument);
+  }
+}
+
+/// Calls `write(out(values))` on a matrix that shares the graph of `like`, or on plain values.
+template <class M, class Y, class Write>
+Y write_values(const char* name, const M& like, const Out<Y>& y, const Write& write) {
+  if constexpr (CrsMatrix<Y>) {
+    require_same_graph(name, "out", like, y.target);
+    write(xp::out(y.target.values));
+  } else {
+    write(y);
+  }
+  return y.target;
+}
+
+template <class G>
+struct RowNumber {
+  using type = std::int64_t;
+};
+template <CrsGraph G>
+struct RowNumber<G> {
+  using type = typename G::entries_type::non_const_value_type;
+};
+template <CrsMatrix G>
+struct RowNumber<G> {
+  using type = typename G::non_const_ordinal_type;
+};
+
+template <class G>
+using RowOrder = Result<typename RowNumber<G>::type, 1, Offsets<G>>;
+
+}  // namespace detail
+
+/// A Kokkos Kernels graph on the caller's Views, without a copy. The calls that use it check it.
+template <detail::AnyView Offsets, detail::AnyView Columns>
+auto make_graph(const Offsets& row_offsets, const Columns& column_indices) {
+  static_assert(detail::static_rank<Offsets>() == 1,
+                "xp::make_graph: `row_offsets` must have rank 1");
+  static_assert(detail::holds<Offsets>(detail::is_integer),
+                "xp::make_graph: `row_offsets` must hold integers");
+  static_assert(!std::is_same_v<typename Offsets::array_layout, Kokkos::LayoutStride>,
+                "xp::make_graph: `row_offsets` must not be LayoutStride");
+  static_assert(detail::static_rank<Columns>() == 1,
+                "xp::make_graph: `column_indices` must have rank 1");
+  static_assert(detail::holds<Columns>(detail::is_signed),
+                "xp::make_graph: `column_indices` must hold signed integers");
+  static_assert(!std::is_same_v<typename Columns::array_layout, Kokkos::LayoutStride>,
+                "xp::make_graph: `column_indices` must not be LayoutStride");
+  static_assert(std::is_same_v<typename Offsets::memory_space, typename Columns::memory_space>,
+                "xp::make_graph: `column_indices` must be in the memory space of `row_offsets`");
+  using Matrix =
+      KokkosSparse::CrsMatrix<double, typename Columns::value_type, typename Columns::device_type,
+                              void, typename Offsets::non_const_value_type>;
+  return typename Matrix::staticcrsgraph_type(column_indices, row_offsets);
+}
+
+/// The rows from longest to shortest, ties in their own order: a value for `.row_order`.
+template <detail::RowSource G>
+auto rows_by_length(const G& graph, const GraphOptions& options = {}) {
+  return detail::produce<detail::RowOrder<G>>([&](detail::Destination to) {
+    return detail::rows_by_length(detail::borrow_rows(graph),
+                                  dtype_of<typename detail::RowNumber<G>::type>, options, to);
+  });
+}
+
+template <detail::RowSource G, class Y>
+Y rows_by_length(const G& graph, const Out<Y>& y, const GraphOptions& options = {}) {
+  static_assert(detail::holds<Y>(detail::is_integer),
+                "xp::rows_by_length: `out` must hold integers");
+  return detail::produce_into<Array>(y, [&](detail::Destination to) {
+    return detail::rows_by_length(detail::borrow_rows(graph), to.out->dtype(), options, to);
+  });
+}
+
+template <detail::ExecutionSpace Exec, detail::RowSource G>
+auto rows_by_length(const Exec& exec, const G& graph, const GraphOptions& options = {}) {
+  const auto frame = detail::run_on<detail::Offsets<G>>(exec);
+  return xp::rows_by_length(graph, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::RowSource G, class Y>
+Y rows_by_length(const Exec& exec, const G& graph, const Out<Y>& y,
+                 const GraphOptions& options = {}) {
+  const auto frame = detail::run_on<detail::Offsets<G>>(exec);
+  return xp::rows_by_length(graph, y, options);
+}
+
+/// The softmax of each row's stored entries. `logits` is (nnz) or (batch, nnz), with any strides.
+template <detail::RowSource G, detail::Operand X>
+auto sparse_softmax(const G& graph, const X& logits, const SoftmaxOptions& options = {}) {
+  return detail::produce<detail::ResultLike<X, G>>(
+      detail::sparse_softmax_op(graph, logits, options));
+}
+
+template <detail::RowSource G, detail::Operand X, class Y>
+Y sparse_softmax(const G& graph, const X& logits, const Out<Y>& y,
+                 const SoftmaxOptions& options = {}) {
+  return detail::produce_into<X>(y, detail::sparse_softmax_op(graph, logits, options));
+}
+
+/// A matrix on the same graph.
+template <detail::CrsMatrix M>
+auto sparse_softmax(const M& matrix, const SoftmaxOptions& options = {}) {
+  return detail::with_values(matrix, xp::sparse_softmax(matrix.graph, matrix.values, options));
+}
+
+/// `y` is a matrix on the same graph, or a View for the values.
+template <detail::CrsMatrix M, class Y>
+Y sparse_softmax(const M& matrix, const Out<Y>& y, const SoftmaxOptions& options = {}) {
+  return detail::write_values("xp::sparse_softmax", matrix, y, [&](const auto& values) {
+    xp::sparse_softmax(matrix.graph, matrix.values, values, options);
+  });
+}
+
+template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand X>
+auto sparse_softmax(const Exec& exec, const G& graph, const X& logits,
+                    const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::sparse_softmax(graph, logits, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand X, class Y>
+Y sparse_softmax(const Exec& exec, const G& graph, const X& logits, const Out<Y>& y,
+                 const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::sparse_softmax(graph, logits, y, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::CrsMatrix M>
+auto sparse_softmax(const Exec& exec, const M& matrix, const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<typename M::values_type>(exec);
+  return xp::sparse_softmax(matrix, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::CrsMatrix M, class Y>
+Y sparse_softmax(const Exec& exec, const M& matrix, const Out<Y>& y,
+                 const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<typename M::values_type>(exec);
+  return xp::sparse_softmax(matrix, y, options);
+}
+
+/// y * (dy - row_sum(y * dy)), where `y` is the softmax's output.
+template <detail::RowSource G, detail::Operand Y, detail::Operand D>
+auto sparse_softmax_backward(const G& graph, const Y& y, const D& dy,
+                             const SoftmaxOptions& options = {}) {
+  return detail::produce<detail::ResultLike<Y, D, G>>(
+      detail::sparse_softmax_backward_op(graph, y, dy, options));
+}
+
+template <detail::RowSource G, detail::Operand Y, detail::Operand D, class X>
+X sparse_softmax_backward(const G& graph, const Y& y, const D& dy, const Out<X>& dx,
+                          const SoftmaxOptions& options = {}) {
+  return detail::produce_into<Y>(dx, detail::sparse_softmax_backward_op(graph, y, dy, options));
+}
+
+/// Both matrices share one graph, and so does the result.
+template <detail::CrsMatrix Y, detail::CrsMatrix D>
+auto sparse_softmax_backward(const Y& y, const D& dy, const SoftmaxOptions& options = {}) {
+  detail::require_same_graph("xp::sparse_softmax_backward", "dy", y, dy);
+  return detail::with_values(y, xp::sparse_softmax_backward(y.graph, y.values, dy.values, options));
+}
+
+template <detail::CrsMatrix Y, detail::CrsMatrix D, class X>
+X sparse_softmax_backward(const Y& y, const D& dy, const Out<X>& dx,
+                          const SoftmaxOptions& options = {}) {
+  detail::require_same_graph("xp::sparse_softmax_backward", "dy", y, dy);
+  return detail::write_values("xp::sparse_softmax_backward", y, dx, [&](const auto& values) {
+    xp::sparse_softmax_backward(y.graph, y.values, dy.values, values, options);
+  });
+}
+
+template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand Y, detail::Operand D>
+auto sparse_softmax_backward(const Exec& exec, const G& graph, const Y& y, const D& dy,
+                             const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<Y>(exec);
+  return xp::sparse_softmax_backward(graph, y, dy, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand Y, detail::Operand D,
+          class X>
+X sparse_softmax_backward(const Exec& exec, const G& graph, const Y& y, const D& dy,
+                          const Out<X>& dx, const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<Y>(exec);
+  return xp::sparse_softmax_backward(graph, y, dy, dx, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::CrsMatrix Y, detail::CrsMatrix D>
+auto sparse_softmax_backward(const Exec& exec, const Y& y, const D& dy,
+                             const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<typename Y::values_type>(exec);
+  return xp::sparse_softmax_backward(y, dy, options);
+}
+
+template <detail::ExecutionSpace Exec, detail::CrsMatrix Y, detail::CrsMatrix D, class X>
+X sparse_softmax_backward(const Exec& exec, const Y& y, const D& dy, const Out<X>& dx,
+                          const SoftmaxOptions& options = {}) {
+  const auto frame = detail::run_on<typename Y::values_type>(exec);
+  return xp::sparse_softmax_backward(y, dy, dx, options);
+}
+
+}  // namespace xp
