@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Configures and builds the CMake presets.
+# shellcheck source=scripts/lib/libraries.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/libraries.sh"
+
+# require_build_dependencies [EXTRA_PACKAGE...]
+require_build_dependencies() {
+  local packages=(g++ cmake ninja-build libhwy-dev libcli11-dev "$@")
+  # Only a speed-up, so not worth stopping for where it cannot be installed.
+  if is_debian; then packages+=(ccache); fi
+  require_packages "${packages[@]}"
+  require_libraries
+
+  # The presets differ in their folder and in -Werror; with both out of the hash they share objects.
+  export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
+  export CCACHE_IGNOREOPTIONS=${CCACHE_IGNOREOPTIONS--Werror}
+  export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(core_count)}
+}
+
+require_test_dependencies() {
+  require_build_dependencies libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev \
+    python3 python3-numpy
+}
+
+# CMake refuses a cache made in another folder, which is what a moved checkout has.
+discard_moved_build() {
+  local cache=$root/build/$1/CMakeCache.txt source_folder
+  [[ -f $cache ]] || return 0
+  source_folder=$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$cache")
+  if [[ ! $source_folder -ef $root ]]; then
+    say "build/$1 was made for another location; starting it afresh"
+    rm -rf "$root/build/$1"
+  fi
+}
+
+configure_preset() {
+  local launcher=${CMAKE_CXX_COMPILER_LAUNCHER-$(command -v ccache)}
+  discard_moved_build "$1"
+  (cd "$root" && cmake --preset "$1" -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
+    -DKokkos_DIR="$Kokkos_DIR" -DKokkosKernels_DIR="$KokkosKernels_DIR") >&2
+}
+
+build_preset() {
+  configure_preset "$1"
+  (cd "$root" && cmake --build --preset "$1") >&2
+}
