@@ -1,0 +1,38 @@
+#include "harness/catalogue.hpp"
+
+#include <array>
+#include <cstddef>
+
+namespace xp_perf {
+namespace {
+
+std::vector<EntrySource>& sources() {
+  static std::vector<EntrySource> registered;
+  return registered;
+}
+
+}  // namespace
+
+bool register_workloads(EntrySource source) noexcept {
+  sources().push_back(source);
+  return true;
+}
+
+std::vector<Entry> catalogue() {
+  std::vector<Entry> entries;
+  for (const Group group : {Group::main, Group::creation, Group::cliff, Group::tenfold}) {
+    for (const EntrySource source : sources()) {
+      for (const Entry& entry : source()) {
+        if (entry.group == group) entries.push_back(entry);
+      }
+    }
+  }
+  return entries;
+}
+
+std::string group_name(Group group) {
+  constexpr std::array names{"main", "creation", "cliff", "tenfold"};
+  return names.at(static_cast<std::size_t>(group));
+}
+
+}  // namespace xp_perf

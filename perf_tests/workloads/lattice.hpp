@@ -1,0 +1,17 @@
+#pragma once
+
+#include "workloads/data.hpp"
+
+namespace xp_perf {
+
+/// Edges (i, j), sorted by i and then j.
+struct NeighbourList {
+  Index i;
+  Index j;
+};
+
+/// The full periodic list, at cutoff 2.8, of a shaken fcc lattice at the density of a
+/// Lennard-Jones melt. It is kept after the first call, being small and slow to build.
+const NeighbourList& neighbour_list(Size size);
+
+}  // namespace xp_perf

@@ -1,0 +1,1 @@
+"""Runs NumPy, PyTorch, JAX and torch_scatter beside xp. scripts/peers is the entry point."""

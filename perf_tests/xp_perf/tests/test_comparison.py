@@ -1,0 +1,52 @@
+"""The verdicts, table and chart of scripts/peers, on made-up figures."""
+
+import unittest
+from xml.etree import ElementTree
+
+from xp_perf.peers.chart import draw_chart
+from xp_perf.peers.comparison import Comparison, PeerTime
+from xp_perf.peers.report import markdown_report
+from xp_perf.peers.targets import overall_targets, row_targets
+
+
+def row(name: str, group: str = "main", xp: float = 1.0, scratch: float = 0.0) -> Comparison:
+    figures = {
+        "xp": {"seconds": xp, "scratch_bytes": scratch, "input_bytes": 1e6},
+        "textbook": {"seconds": 3.0},
+        "floor": {"seconds": 1.0},
+    }
+    peers = {"JAX": PeerTime(2.5, "at.add", {}), "PyTorch": PeerTime(9.0, "index_add_", {})}
+    return Comparison(name, group, figures, peers)
+
+
+def missed(comparison: Comparison, *others: Comparison, threads: int = 2) -> list[str]:
+    targets = row_targets(comparison, [comparison, *others], threads)
+    return [target.name for target in targets if not target.met]
+
+
+class ComparisonTest(unittest.TestCase):
+    def test_a_main_row_is_held_to_the_fastest_peer_and_the_floor(self) -> None:
+        self.assertEqual(missed(row("add_at_force")), [])
+        self.assertEqual(missed(row("add_at_force", xp=2)), ["peer/xp", "xp/floor"])
+        self.assertEqual(missed(row("bincount_weighted", xp=2)), ["peer/xp"])
+
+    def test_cliffs_and_other_thread_counts_need_only_match_the_peer(self) -> None:
+        self.assertEqual(missed(row("a", "cliff", xp=2)), [])
+        self.assertEqual(missed(row("a", xp=2), threads=8), [])
+        self.assertEqual(missed(row("a", "cliff", xp=3)), ["peer/xp"])
+
+    def test_ten_times_the_size_is_held_to_the_normal_size(self) -> None:
+        self.assertEqual(missed(row("a_x10", "tenfold", xp=1.5), row("a")), ["floor ratio growth"])
+
+    def test_scratch_is_bounded_by_the_inputs(self) -> None:
+        self.assertEqual(missed(row("a", scratch=66e6)), ["scratch MB"])
+
+    def test_means_cover_only_the_main_rows(self) -> None:
+        targets = overall_targets([row("a"), row("b", xp=0.25), row("c", "cliff", xp=50)], 2)
+        self.assertEqual([round(target.value, 6) for target in targets], [5.0, 6.0])
+
+    def test_the_table_and_the_chart_name_the_fastest_peer(self) -> None:
+        rows = [row("a"), row("b", xp=5)]
+        self.assertIn("| a | 1000 | JAX | 2500 | 2.50 |", markdown_report(rows, 2))
+        chart = ElementTree.fromstring(draw_chart(rows, "A & B"))
+        self.assertIn("2.5x JAX", "".join(chart.itertext()))
