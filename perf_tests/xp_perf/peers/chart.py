@@ -38,7 +38,7 @@ def rectangle(x: float, y: float, width: float, height: float, colour: str) -> s
 
 def bar(axis: LogAxis, y: float, speedup: float, colour: str, rival: str = "") -> list[str]:
     left, right = sorted((axis.position(1), axis.position(speedup)))
-    label = f"{speedup:.1f}x {rival}".strip()
+    label = f"{speedup:.{2 if speedup < 1 else 1}f}x {rival}".strip()
     return [
         rectangle(left, y, max(right - left, 1), BAR_HEIGHT, colour),
         text(right + 5, y + BAR_HEIGHT - 2, label, size=11),
@@ -70,7 +70,14 @@ def draw_chart(rows: Sequence[Comparison], caption: str) -> str:
     for power in range(axis.lowest_power, axis.highest_power + 1):
         x = axis.position(2.0**power)
         parts.append(rectangle(x, PLOT_TOP, 1, plot_height, GRID if power else INK))
-        parts.append(text(x, PLOT_TOP + plot_height + 18, f"{2.0**power:g}x", "middle"))
+        parts.append(
+            text(
+                x,
+                PLOT_TOP + plot_height + 18,
+                f"{2**power}x" if power >= 0 else f"1/{2**-power}",
+                "middle",
+            )
+        )
     for number, row in enumerate(rows):
         top = PLOT_TOP + number * ROW_HEIGHT + 4
         parts.append(text(PLOT_LEFT - 10, top + BAR_HEIGHT + 4, row.name, "end"))
