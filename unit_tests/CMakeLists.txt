@@ -1,0 +1,91 @@
+find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
+if(NOT TARGET hwy::hwy)
+  find_package(hwy REQUIRED)
+endif()
+
+# Optimised, because the loops over elements are all here.
+add_library(
+  xp_test_support STATIC
+  support/arrays.cpp
+  support/instruction_sets.cpp
+  support/random.cpp
+  support/reference.cpp
+  support/tensor.cpp
+  support/trace.cpp)
+target_include_directories(xp_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(xp_test_support PUBLIC xp::xp GTest::gtest PRIVATE hwy::hwy)
+
+add_executable(
+  xp_unit_tests
+  array_test.cpp
+  binning_test.cpp
+  conversion_test.cpp
+  determinism_test.cpp
+  execution_test.cpp
+  gather_test.cpp
+  main.cpp
+  scatter_property_test.cpp
+  scatter_test.cpp
+  sigmoid_test.cpp
+  sparse_test.cpp
+  view_test.cpp)
+target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
+
+add_executable(xp_life_cycle_test life_cycle_test.cpp)
+target_link_libraries(xp_life_cycle_test PRIVATE xp::xp GTest::gtest_main)
+
+xp_warnings(xp_test_support)
+foreach(target xp_unit_tests xp_life_cycle_test)
+  xp_warnings(${target})
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+endforeach()
+
+# xp_add_test(NAME THREADS KERNELS COMMAND...), where KERNELS is host or device.
+function(xp_add_test name threads kernels)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set(environment
+      OMP_NUM_THREADS=set:${threads}
+      OMP_PROC_BIND=set:false
+      OMP_WAIT_POLICY=set:passive
+      # Some tests ask for more memory than exists.
+      ASAN_OPTIONS=path_list_append:allocator_may_return_null=1)
+  if(kernels STREQUAL "device")
+    list(APPEND environment XP_KERNELS=set:device)
+  else()
+    list(APPEND environment XP_KERNELS=unset:)
+  endif()
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}" TIMEOUT 600)
+endfunction()
+
+set(compare_thread_counts ${CMAKE_COMMAND} -DTESTS=$<TARGET_FILE:xp_unit_tests> -P
+                          ${CMAKE_CURRENT_SOURCE_DIR}/compare_thread_counts.cmake)
+foreach(threads 1 2 5)
+  xp_add_test(unit.threads_${threads} ${threads} host xp_unit_tests --gtest_brief=1)
+endforeach()
+xp_add_test(unit.determinism 1 host ${compare_thread_counts})
+xp_add_test(unit.life_cycle 2 host xp_life_cycle_test)
+# An Array released after Kokkos::finalize leaks its owner on purpose.
+set_property(TEST unit.life_cycle APPEND PROPERTY ENVIRONMENT_MODIFICATION
+                                                  ASAN_OPTIONS=path_list_append:detect_leaks=0)
+
+if(XP_DEVICE_KERNELS_ON_HOST)
+  foreach(threads 2 5)
+    xp_add_test(unit.device_kernels.threads_${threads} ${threads} device xp_unit_tests
+                --gtest_brief=1)
+  endforeach()
+  xp_add_test(unit.device_kernels.determinism 1 device ${compare_thread_counts})
+endif()
+
+# These need gigabytes, so they are disabled unless asked for.
+xp_add_test(unit.large 2 host xp_unit_tests --gtest_also_run_disabled_tests
+            --gtest_filter=DISABLED_Large.*)
+set_tests_properties(unit.large PROPERTIES LABELS large)
+
+add_subdirectory(compile)
+add_subdirectory(packaging)
+if(XP_BUILD_EXAMPLES)
+  add_subdirectory(demo)
+endif()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace xp_test {
+
+/// What Kokkos Tools saw.
+struct Trace {
+  struct Kernel {
+    std::string label;
+    std::uint32_t device_id = 0;
+    bool in_xp_region = false;
+  };
+
+  std::vector<std::string> outermost_regions;
+  int regions_left_open = 0;
+  std::vector<Kernel> kernels;
+  std::vector<std::string> allocations;
+  std::uint64_t bytes_allocated = 0;
+  std::vector<std::string> global_fences;
+  std::vector<std::string> instance_fences;
+};
+
+/// `work` must keep to the calling thread.
+Trace record(const std::function<void()>& work);
+
+}  // namespace xp_test
