@@ -91,8 +91,9 @@ Y convert_into(const char* name, const S& source, const Out<Y>& y) {
 // A braced list has no type for a template to deduce, so each depth needs its own overloads.
 #define XP_DETAIL_FOR_EACH_SOURCE(FORMS)                                            \
   FORMS(detail::Source, S)                                                          \
-  FORMS(detail::Element, detail::List1<S>) FORMS(detail::Element, detail::List2<S>) \
-      FORMS(detail::Element, detail::List3<S>) FORMS(detail::Element, detail::List4<S>)
+  FORMS(detail::Element, detail::List1<S>)                                          \
+  FORMS(detail::Element, detail::List2<S>) FORMS(detail::Element, detail::List3<S>) \
+      FORMS(detail::Element, detail::List4<S>)
 
 /// `asarray[<T>]([exec,] source[, out | options])`: a View, an Array, a scalar, a container or a
 /// nested list, as a View of T in the instance's memory space. Containers and lists are always

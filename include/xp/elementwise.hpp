@@ -9,7 +9,7 @@ namespace detail {
 template <class X>
 auto sigmoid_op(const X& x) {
   static_assert(holds<X>(is_float), "xp::sigmoid: `x` must hold float or double");
-  return [&](Destination to) { return unary(Unary::sigmoid, borrow(x), to); };
+  return [&](Destination to) { return detail::sigmoid(borrow(x), to); };
 }
 
 }  // namespace detail

@@ -47,6 +47,7 @@ class Scalar {
   friend class Array;
   friend struct detail::ScalarAccess;
 
+  bool try_store(DType dtype, void* element) const;
   void store(const char* call, const char* argument, DType dtype, void* element) const;
 
   DType kind_ = float64;

@@ -11,9 +11,8 @@ require_build_dependencies() {
   require_packages "${packages[@]}"
   require_libraries
 
-  # The presets differ in their folder and in -Werror; with both out of the hash they share objects.
+  # So that a moved checkout, or a second clone, finds its objects in the cache.
   export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
-  export CCACHE_IGNOREOPTIONS=${CCACHE_IGNOREOPTIONS--Werror}
   export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(core_count)}
 }
 

@@ -20,6 +20,7 @@ struct ViewFactory {
   void* slot;
   DType dtype;
   Space space;
+  int rank;  // negative for a DynRankView
 };
 
 /// Where a result goes: into `out`, into a new View, or else into a pooled Array.
@@ -99,8 +100,7 @@ enum class Segment : std::uint8_t { sum, max, mean, softmax };
 Array segment(Segment kind, const Array& data, const IndexOperand& ids, std::int64_t num_segments,
               const IndexOptions& options, Destination destination);
 
-enum class Unary : std::uint8_t { sigmoid };
-Array unary(Unary function, const Array& x, Destination destination);
+Array sigmoid(const Array& x, Destination destination);
 
 /// The rows of a CRS graph. Raw offsets do not say how many entries there are.
 struct Rows {

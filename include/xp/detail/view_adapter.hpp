@@ -162,7 +162,7 @@ Result produce(const Operation& operation) {
   } else {
     Result view;
     const ViewFactory factory{&allocate_into<Result>, &view, dtype_of<typename Result::value_type>,
-                              space_of<typename Result::memory_space>};
+                              space_of<typename Result::memory_space>, static_rank<Result>()};
     operation(Destination{.factory = &factory});
     return view;
   }

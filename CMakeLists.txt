@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.22)
+project(xp VERSION 0.1.0 DESCRIPTION "The Array API on Kokkos Views" LANGUAGES CXX)
+
+option(XP_BUILD_EXAMPLES "Build the examples" OFF)
+option(XP_BUILD_TESTS "Build the tests" OFF)
+option(XP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(XP_WARNINGS_AS_ERRORS "Fail on a compiler warning in xp's own files" OFF)
+option(XP_DEVICE_KERNELS_ON_HOST "Also compile the GPU kernels for the host back end, to test them" OFF)
+set(XP_REFERENCE_DATA "${PROJECT_SOURCE_DIR}/../shared/data"
+    CACHE PATH "Reference data; tests that read it are skipped where it is absent")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/warnings.cmake)
+
+add_subdirectory(src)
+include(cmake/install.cmake)
+
+if(XP_BUILD_TESTS OR XP_BUILD_BENCHMARKS)
+  include(CTest)
+  include(cmake/python.cmake)
+endif()
+if(XP_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(XP_BUILD_TESTS)
+  add_subdirectory(unit_tests)
+endif()
+if(XP_BUILD_BENCHMARKS)
+  add_subdirectory(perf_tests)
+endif()

@@ -1,0 +1,21 @@
+# A parent project's targets come first, so that it and xp share one Kokkos.
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos REQUIRED)
+endif()
+if(NOT TARGET Kokkos::kokkoskernels)
+  find_package(KokkosKernels REQUIRED)
+endif()
+if(NOT TARGET hwy::hwy)
+  find_package(hwy CONFIG REQUIRED)
+endif()
+
+# Not through find_package, whose version rule differs between Kokkos releases.
+if(Kokkos_VERSION AND Kokkos_VERSION VERSION_LESS 4.5)
+  message(FATAL_ERROR "xp needs Kokkos 4.5 or later, but found ${Kokkos_VERSION} in ${Kokkos_DIR}")
+endif()
+
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL OR XP_DEVICE_KERNELS_ON_HOST)
+  set(XP_HAS_DEVICE_KERNELS ON)
+else()
+  set(XP_HAS_DEVICE_KERNELS OFF)
+endif()

@@ -1,0 +1,16 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/xp")
+get_target_property(XP_LIBRARY_TYPE xp TYPE)
+
+install(TARGETS xp EXPORT xpTargets)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/xp" TYPE INCLUDE)
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC)
+install(EXPORT xpTargets NAMESPACE xp:: DESTINATION "${package_dir}")
+
+configure_package_config_file("${CMAKE_CURRENT_LIST_DIR}/xpConfig.cmake.in" xpConfig.cmake
+                              INSTALL_DESTINATION "${package_dir}")
+# A program written against one release works with every later one.
+write_basic_package_version_file(xpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/xpConfig.cmake" "${PROJECT_BINARY_DIR}/xpConfigVersion.cmake"
+        DESTINATION "${package_dir}")

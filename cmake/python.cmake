@@ -1,0 +1,17 @@
+# Tests compare with NumPy. The first python3 on PATH often lacks it while the system's has it.
+function(xp_python_has_numpy result candidate)
+  execute_process(COMMAND "${candidate}" -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+if(NOT Python3_EXECUTABLE)
+  if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
+    find_program(XP_PYTHON_WITH_NUMPY python3 PATHS /usr/bin VALIDATOR xp_python_has_numpy)
+  endif()
+  if(XP_PYTHON_WITH_NUMPY)
+    set(Python3_EXECUTABLE "${XP_PYTHON_WITH_NUMPY}")
+  endif()
+endif()
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

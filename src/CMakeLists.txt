@@ -1,0 +1,79 @@
+# Most of the library never sees Kokkos, so it builds quickly and with the host compiler alone.
+add_library(xp_host OBJECT
+  core/call.cpp
+  core/executor.cpp
+  core/geometry.cpp
+  core/loop.cpp
+  core/message.cpp
+  core/pool.cpp
+  core/scalar.cpp
+  core/storage.cpp
+  kernels/dispatch.cpp
+  kernels/host/elementwise.cpp
+  kernels/host/gather.cpp
+  kernels/host/masked.cpp
+  kernels/host/scatter.cpp
+  kernels/host/slabs.cpp
+  kernels/host/softmax.cpp
+  kernels/host/summarize.cpp
+  ops/bincount.cpp
+  ops/conversion.cpp
+  ops/elementwise.cpp
+  ops/gather.cpp
+  ops/indices.cpp
+  ops/operands.cpp
+  ops/scatter.cpp
+  ops/segment.cpp
+  ops/setitem.cpp
+  ops/views.cpp
+  simd/copy.cpp
+  simd/gather.cpp
+  simd/map.cpp
+  simd/scatter.cpp
+  simd/softmax.cpp
+  simd/summarize.cpp
+  simd/vector_scatter.cpp
+  sparse/softmax.cpp)
+target_link_libraries(xp_host PRIVATE hwy::hwy)
+if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  target_compile_options(xp_host PRIVATE --host-only)
+endif()
+
+add_library(xp
+  $<TARGET_OBJECTS:xp_host>
+  core/runtime.cpp
+  kernels/index_tools.cpp
+  kernels/sort.cpp
+  kernels/tasks.cpp
+  kernels/thread_copies.cpp)
+if(XP_HAS_DEVICE_KERNELS)
+  target_sources(xp PRIVATE
+    kernels/device/elementwise.cpp
+    kernels/device/gather.cpp
+    kernels/device/masked.cpp
+    kernels/device/ordered_sum.cpp
+    kernels/device/scatter.cpp
+    kernels/device/softmax.cpp)
+endif()
+add_library(xp::xp ALIAS xp)
+target_link_libraries(xp PUBLIC Kokkos::kokkos Kokkos::kokkoskernels PRIVATE hwy::hwy)
+target_include_directories(xp INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(xp PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  INSTALL_RPATH_USE_LINK_PATH ON)
+
+foreach(target xp xp_host)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_definitions(${target} PRIVATE XP_HAS_DEVICE_KERNELS=$<BOOL:${XP_HAS_DEVICE_KERNELS}>)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  # So that a static xp can go into a plugin.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    # A parent's -ffast-math would break the NaN and signed-zero rules.
+    target_compile_options(${target} PRIVATE -fno-fast-math)
+  endif()
+  xp_warnings(${target})
+endforeach()

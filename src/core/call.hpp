@@ -1,0 +1,43 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "core/executor.hpp"
+
+namespace xp::detail {
+
+/// An operand, under the name that errors use. A null one was not given.
+struct Argument {
+  const char* name;
+  const Array* array;
+};
+
+/// One call into xp: checks that Kokkos runs and that one instance reaches every operand, and
+/// holds a profiling region open.
+class Call : public Executor {
+ public:
+  Call(const char* call_name, std::initializer_list<Argument> arguments,
+       Destination destination = {});
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  /// The caller's `out`, checked, or new uninitialised memory. `order` is for pooled results.
+  Array result(const Shape& shape, DType dtype, Order order = Order::row_major) const {
+    return result(destination_, shape, dtype, order);
+  }
+  /// The same for a destination that the instance need not reach.
+  Array result(Destination destination, const Shape& shape, DType dtype, Order order) const;
+
+  /// Throws unless the elements of `array` can each be written once.
+  void require_writable(const char* argument, const Array& array) const;
+
+ private:
+  Destination destination_;
+  bool in_region_;
+};
+
+/// Tells the array's owner that kernels on this instance will use it.
+void note_use(const Array& array, Instance instance);
+
+}  // namespace xp::detail

@@ -1,0 +1,159 @@
+#pragma once
+
+// The C++ type of each dtype, and the arithmetic on one element that the host loops and the
+// device kernels share. A file with device code includes Kokkos before this header.
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "xp/dtype.hpp"
+
+#ifdef KOKKOS_INLINE_FUNCTION
+#define XP_INLINE KOKKOS_INLINE_FUNCTION
+#else
+#define XP_INLINE inline
+#endif
+
+namespace xp::detail {
+
+using std::int32_t;
+using std::int64_t;
+using std::uint32_t;
+using std::uint64_t;
+
+template <class T>
+struct Complex {
+  T real;
+  T imag;
+};
+
+template <class T>
+inline constexpr bool is_complex_type = false;
+template <class T>
+inline constexpr bool is_complex_type<Complex<T>> = true;
+
+template <class T>
+inline constexpr T highest =
+    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
+                                         : std::numeric_limits<T>::max();
+template <class T>
+inline constexpr T lowest =
+    std::numeric_limits<T>::has_infinity ? static_cast<T>(-std::numeric_limits<T>::infinity())
+                                         : std::numeric_limits<T>::min();
+
+/// Calls `visitor(T{})` with the C++ type of a dtype that is not complex.
+template <class Visitor>
+decltype(auto) visit_real(DType dtype, Visitor&& visitor) {
+  switch (dtype) {
+#ifndef XP_FEW_DTYPES  // a quick compile-only check needs no more than the common ones
+    case int8:
+      return visitor(std::int8_t{});
+    case int16:
+      return visitor(std::int16_t{});
+    case uint16:
+      return visitor(std::uint16_t{});
+    case uint32:
+      return visitor(uint32_t{});
+    case bool_:
+      return visitor(bool{});
+#endif
+    case uint8:
+      return visitor(std::uint8_t{});
+    case int32:
+      return visitor(int32_t{});
+    case int64:
+      return visitor(int64_t{});
+    case uint64:
+      return visitor(uint64_t{});
+    case float32:
+      return visitor(float{});
+    default:
+      return visitor(double{});
+  }
+}
+
+template <class Visitor>
+decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
+  if (dtype == complex64) return visitor(Complex<float>{});
+  if (dtype == complex128) return visitor(Complex<double>{});
+  return visit_real(dtype, visitor);
+}
+
+template <class Visitor>
+decltype(auto) visit_float(DType dtype, Visitor&& visitor) {
+  return dtype == float32 ? visitor(float{}) : visitor(double{});
+}
+
+/// Calls `visitor(T{})` with a type of the same size, for work that only moves elements.
+template <class Visitor>
+decltype(auto) visit_size(DType dtype, Visitor&& visitor) {
+  switch (itemsize(dtype)) {
+    case 1:
+      return visitor(std::uint8_t{});
+    case 2:
+      return visitor(std::uint16_t{});
+    case 4:
+      return visitor(uint32_t{});
+    case 8:
+      return visitor(uint64_t{});
+    default:
+      return visitor(Complex<uint64_t>{});
+  }
+}
+
+/// Defined for every input: a float saturates to an integer, NaN giving 0.
+template <class To, class From>
+XP_INLINE To cast(From value) {
+  if constexpr (is_complex_type<To>) {
+    using Real = decltype(To::real);
+    if constexpr (is_complex_type<From>) {
+      return {static_cast<Real>(value.real), static_cast<Real>(value.imag)};
+    } else {
+      return {static_cast<Real>(value), 0};
+    }
+  } else if constexpr (is_complex_type<From>) {
+    return cast<To>(std::is_same_v<To, bool> && value.real == 0 ? value.imag : value.real);
+  } else if constexpr (std::is_same_v<To, bool>) {
+    return value != 0;
+  } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
+    if (value >= static_cast<From>(highest<To>)) return highest<To>;
+    if (value <= static_cast<From>(lowest<To>)) return lowest<To>;
+    return value == value ? static_cast<To>(value) : To{0};  // NOLINT(misc-redundant-expression)
+  } else {
+    return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number
+  }
+}
+
+/// An index of any integer dtype. A huge unsigned value stays out of every range.
+template <class From>
+XP_INLINE int64_t widen_index(From value) {
+  if constexpr (std::is_same_v<From, uint64_t>) {
+    if (value > static_cast<uint64_t>(highest<int64_t>)) return highest<int64_t>;
+  }
+  return cast<int64_t>(value);
+}
+
+/// The upper half of a 128-bit product, in a form that every device compiler takes.
+XP_INLINE uint64_t multiply_high(uint64_t a, uint64_t b) {
+  constexpr uint64_t low = 0xffffffff;
+  const uint64_t middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
+  const uint64_t carry = ((a & low) * (b >> 32) + (middle & low)) >> 32;
+  return (a >> 32) * (b >> 32) + (middle >> 32) + carry;
+}
+
+/// The first position in [begin, end) that passes a test which, once true, stays true; else `end`.
+template <class Test>
+XP_INLINE int64_t first_where(int64_t begin, int64_t end, const Test& test) {
+  while (begin < end) {
+    const int64_t middle = begin + ((end - begin) >> 1);
+    if (test(middle)) {
+      end = middle;
+    } else {
+      begin = middle + 1;
+    }
+  }
+  return begin;
+}
+
+}  // namespace xp::detail

@@ -1,0 +1,203 @@
+#include "core/geometry.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "core/loop.hpp"
+#include "core/message.hpp"
+
+namespace xp {
+
+std::int64_t Array::extent(Int axis) const {
+  return shape()[detail::resolve_axis("xp::Array::extent", "axis", axis, ndim())];
+}
+
+std::int64_t Array::stride(Int axis) const {
+  return strides()[detail::resolve_axis("xp::Array::stride", "axis", axis, ndim())];
+}
+
+namespace detail {
+
+int resolve_axis(const char* call, const char* argument, int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) {
+    fail<ShapeError>(call, argument, " = ", axis, " is out of range for an array of rank ", rank);
+  }
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+int64_t checked_bytes(const char* call, const Shape& shape, DType dtype) {
+  int64_t bytes = itemsize(dtype);
+  bool empty = false;
+  for (const int64_t extent : shape) {
+    if (extent < 0) fail<ValueError>(call, "the shape ", shape, " has a negative extent");
+    empty = empty || extent == 0;
+    // The strides of an empty array must not overflow either.
+    if (__builtin_mul_overflow(bytes, std::max<int64_t>(extent, 1), &bytes)) {
+      fail<ValueError>(call, "the size of shape ", shape, " in ", dtype, " overflows 2^63 bytes");
+    }
+  }
+  return empty ? 0 : bytes;
+}
+
+Strides dense_strides(const Shape& shape, Order order) {
+  Strides strides = shape;
+  int64_t stride = 1;
+  for (int step = 0; step < shape.size(); ++step) {
+    const int axis = order == Order::column_major ? step : shape.size() - 1 - step;
+    strides[axis] = stride;
+    stride *= std::max<int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
+
+bool is_dense(const Array& array, Order order) {
+  if (array.size() == 0) return true;
+  const Strides dense = dense_strides(array.shape(), order);
+  for (int axis = 0; axis < array.ndim(); ++axis) {
+    if (array.shape()[axis] > 1 && array.strides()[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
+Order order_of(const Array& array) {
+  int64_t first = 0;
+  int64_t last = 0;
+  for (int axis = 0; axis < array.ndim(); ++axis) {
+    if (array.shape()[axis] <= 1 || array.strides()[axis] == 0) continue;
+    last = std::abs(array.strides()[axis]);
+    if (first == 0) first = last;
+  }
+  return first < last ? Order::column_major : Order::row_major;
+}
+
+Shape slice_axes(const Shape& shape, int begin, int end) {
+  Shape part;
+  for (int axis = begin; axis < end; ++axis) part.push_back(shape[axis]);
+  return part;
+}
+
+Shape with_extent(Shape shape, int axis, int64_t extent) {
+  shape[axis] = extent;
+  return shape;
+}
+
+Array restride(const Array& array, const Shape& shape, const Strides& strides, int64_t offset) {
+  Descriptor descriptor = ArrayAccess::descriptor(array);
+  if (descriptor.data != nullptr)
+    descriptor.data = bytes_of(array) + offset * itemsize(array.dtype());
+  descriptor.shape = shape;
+  descriptor.strides = strides;
+  return ArrayAccess::make(descriptor, ArrayAccess::storage(array));
+}
+
+Array narrow(const Array& array, int axis, int64_t begin, int64_t count) {
+  return restride(array, with_extent(array.shape(), axis, count), array.strides(),
+                  count == 0 ? 0 : begin * array.strides()[axis]);
+}
+
+Array first_slice(const Array& array) {
+  return restride(array, slice_axes(array.shape(), 1, array.ndim()),
+                  slice_axes(array.strides(), 1, array.ndim()));
+}
+
+Array spread_leading(const Array& leading, const Shape& shape) {
+  Strides strides = leading.strides();
+  while (strides.size() < shape.size()) strides.push_back(0);
+  return restride(leading, shape, strides);
+}
+
+bool broadcasts_to(const Shape& from, const Shape& to) {
+  return from.size() <= to.size() &&
+         std::equal(from.begin(), from.end(), to.end() - from.size(),
+                    [](int64_t a, int64_t b) { return a == 1 || a == b; });
+}
+
+Array broadcast_to(const Array& array, const Shape& shape) {
+  const int added = shape.size() - array.ndim();
+  Strides strides = shape;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const int64_t extent = axis < added ? 1 : array.shape()[axis - added];
+    strides[axis] = extent == 1 ? 0 : array.strides()[axis - added];
+  }
+  return restride(array, shape, strides);
+}
+
+Array along_axis(const Array& vector, const Shape& shape, int axis) {
+  Strides strides;
+  for (int other = 0; other < shape.size(); ++other) {
+    strides.push_back(other == axis ? vector.strides()[0] : 0);
+  }
+  return restride(vector, shape, strides);
+}
+
+Array without_repeats(const Array& array) {
+  Shape shape = array.shape();
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (array.strides()[axis] == 0) shape[axis] = std::min<int64_t>(shape[axis], 1);
+  }
+  return restride(array, shape, array.strides());
+}
+
+Span span_of(const Shape& shape, const Strides& strides) {
+  Span span;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const int64_t reach = (shape[axis] - 1) * strides[axis];
+    (reach < 0 ? span.first : span.last) += reach;
+  }
+  return span;
+}
+
+bool may_overlap(const Array& a, const Array& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const auto addresses = [](const Array& array) {
+    const Span span = span_of(array.shape(), array.strides());
+    const auto origin = reinterpret_cast<std::intptr_t>(array.data());
+    const int item = itemsize(array.dtype());
+    return std::pair(origin + span.first * item, origin + (span.last + 1) * item);
+  };
+  const auto [a_begin, a_end] = addresses(a);
+  const auto [b_begin, b_end] = addresses(b);
+  return a_begin < b_end && b_begin < a_end;
+}
+
+bool same_elements(const Array& a, const Array& b) {
+  if (a.data() != b.data() || a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  for (int axis = 0; axis < a.ndim(); ++axis) {
+    if (a.shape()[axis] > 1 && a.strides()[axis] != b.strides()[axis]) return false;
+  }
+  return true;
+}
+
+bool overlaps_itself(const Array& array) {
+  if (array.size() <= 1) return false;
+  const Loop loop = plan_loop({&array});
+  // The usual case: each axis steps over everything that the faster ones reach.
+  int64_t reach = 0;
+  bool nested = true;
+  for (int axis = loop.rank - 1; axis >= 0; --axis) {
+    const int64_t stride = std::abs(loop.axes[axis].stride[0]);
+    if (stride == 0) return true;
+    nested = nested && stride > reach;
+    reach += stride * (loop.axes[axis].extent - 1);
+  }
+  if (nested) return false;
+  if (array.size() > reach + 1) return true;
+
+  // Interleaved axes, which only as_strided or a hand-made LayoutStride can give.
+  const int64_t first = span_of(array.shape(), array.strides()).first;
+  std::vector<bool> seen(static_cast<std::size_t>(reach + 1));
+  bool repeated = false;
+  walk_runs(loop, 0, loop.size(), [&](const Run& run) {
+    for (int64_t i = 0; i < run.count && !repeated; ++i) {
+      auto slot = seen[static_cast<std::size_t>(run.offset[0] + i * run.stride[0] - first)];
+      repeated = slot;
+      slot = true;
+    }
+  });
+  return repeated;
+}
+
+}  // namespace detail
+}  // namespace xp

@@ -1,0 +1,123 @@
+#include "core/loop.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+namespace xp::detail {
+namespace {
+
+// An operand that does not move along one of the axes has no say in their order.
+bool is_faster(const Axis& a, const Axis& b) {
+  for (int operand = 0; operand < max_operands; ++operand) {
+    const int64_t step_a = std::abs(a.stride[operand]);
+    const int64_t step_b = std::abs(b.stride[operand]);
+    if (step_a != 0 && step_b != 0 && step_a != step_b) return step_a < step_b;
+  }
+  return false;
+}
+
+bool continues(const Axis& outer, const Axis& inner) {
+  for (int operand = 0; operand < max_operands; ++operand) {
+    if (outer.stride[operand] != inner.stride[operand] * inner.extent) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+int64_t Loop::size() const {
+  std::uint64_t product = 1;
+  for (int axis = 0; axis < rank; ++axis) product *= static_cast<std::uint64_t>(axes[axis].extent);
+  return static_cast<int64_t>(product);
+}
+
+Axis Loop::remove(int axis) {
+  const Axis removed = axes[axis];
+  std::copy(axes + axis + 1, axes + rank, axes + axis);
+  --rank;
+  return removed;
+}
+
+Offsets Loop::offsets(int64_t position) const {
+  Offsets result;
+  for (int axis = rank - 1; axis >= 0 && position > 0; --axis) {
+    const int64_t coordinate = axis == 0 ? position : position % axes[axis].extent;
+    position = axis == 0 ? 0 : position / axes[axis].extent;
+    for (int operand = 0; operand < max_operands; ++operand) {
+      result[operand] += coordinate * axes[axis].stride[operand];
+    }
+  }
+  return result;
+}
+
+void Loop::sort() {
+  merge();  // the stride of an axis of extent 1 means nothing
+  for (int next = 1; next < rank; ++next) {
+    for (int axis = next; axis > 0 && is_faster(axes[axis - 1], axes[axis]); --axis) {
+      std::swap(axes[axis - 1], axes[axis]);
+    }
+  }
+}
+
+void Loop::merge() {
+  if (size() == 0) {
+    rank = 1;
+    axes[0] = {0, {}};
+    return;
+  }
+  int kept = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (axes[axis].extent == 1) continue;
+    if (kept > 0 && continues(axes[kept - 1], axes[axis])) {
+      axes[kept - 1] = {axes[kept - 1].extent * axes[axis].extent, axes[axis].stride};
+    } else {
+      axes[kept++] = axes[axis];
+    }
+  }
+  rank = kept;
+}
+
+Loop loop_over(std::initializer_list<const Array*> operands, int begin, int end) {
+  Loop loop;
+  for (int axis = begin; axis < end; ++axis) {
+    Axis next{(*operands.begin())->shape()[axis], {}};
+    int operand = 0;
+    for (const Array* array : operands) next.stride[operand++] = array->strides()[axis];
+    loop.push(next);
+  }
+  return loop;
+}
+
+Loop plan_loop(std::initializer_list<const Array*> operands) {
+  Loop loop = loop_over(operands, 0, (*operands.begin())->ndim());
+  loop.sort();
+  loop.merge();
+  return loop;
+}
+
+void walk_runs(const Loop& loop, int64_t begin, int64_t end, FunctionRef<void(const Run&)> visit) {
+  const Axis inner = loop.inner();
+  if (loop.rank <= 1) {
+    if (begin < end) visit({loop.offsets(begin), inner.stride, end - begin});
+    return;
+  }
+  // Divide once for each sweep of the next axis, not once for each run.
+  const Axis next = loop.axes[loop.rank - 2];
+  while (begin < end) {
+    Run run{loop.offsets(begin), inner.stride, 0};
+    int64_t column = begin % inner.extent;
+    for (int64_t row = begin / inner.extent % next.extent; row < next.extent && begin < end;
+         ++row) {
+      run.count = std::min(inner.extent - column, end - begin);
+      visit(run);
+      begin += run.count;
+      for (int operand = 0; operand < max_operands; ++operand) {
+        run.offset[operand] += next.stride[operand] - column * inner.stride[operand];
+      }
+      column = 0;
+    }
+  }
+}
+
+}  // namespace xp::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <utility>
+
+#include "xp/array.hpp"
+
+namespace xp::detail {
+
+/// One piece of an error message.
+struct Part {
+  Part(const char* words) : text(words) {}
+  Part(std::string words) : text(std::move(words)) {}
+  Part(DType dtype) : text(name(dtype)) {}
+  Part(Space space) : text(name(space)) {}
+  Part(const Shape& shape);
+  Part(const Scalar& scalar);
+  template <Integer T>
+  Part(T number) : text(std::to_string(number)) {}
+
+  std::string text;
+};
+
+std::string join(std::initializer_list<Part> parts);
+
+/// Throws "call: parts...".
+template <class Exception, class... Parts>
+[[noreturn, gnu::cold]] void fail(const char* call, const Parts&... parts) {
+  throw Exception(join({Part(call), Part(": "), Part(parts)...}));
+}
+
+}  // namespace xp::detail

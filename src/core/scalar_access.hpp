@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "xp/scalar.hpp"
+
+namespace xp::detail {
+
+/// Room for one element of any dtype.
+struct ElementBytes {
+  alignas(8) unsigned char bytes[16] = {};
+};
+
+struct ScalarAccess {
+  /// The element of `dtype` with this value; a ValueError that names `argument` unless it fits.
+  static ElementBytes element(const Scalar& scalar, const char* call, const char* argument,
+                              DType dtype) {
+    ElementBytes element;
+    scalar.store(call, argument, dtype, element.bytes);
+    return element;
+  }
+
+  static bool fits(const Scalar& scalar, DType dtype) {
+    ElementBytes element;
+    return scalar.try_store(dtype, element.bytes);
+  }
+
+  static Scalar load(DType dtype, const void* element);
+  static std::string text(const Scalar& scalar);
+};
+
+}  // namespace xp::detail

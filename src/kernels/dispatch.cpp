@@ -1,0 +1,70 @@
+#include <cstring>
+
+#include "kernels/kernels.hpp"
+
+// Without device kernels the first branch is discarded, so nothing refers to them.
+#define XP_DISPATCH(kernel, ...)                                              \
+  if constexpr (has_device_kernels) {                                         \
+    if (exec.uses_device_kernels()) return device::kernel(exec, __VA_ARGS__); \
+  }                                                                           \
+  return host::kernel(exec, __VA_ARGS__)
+
+namespace xp::detail::kernels {
+
+void copy(const Executor& exec, const Array& to, const Array& from) {
+  if (to.size() == 0 || same_elements(to, from)) return;
+  XP_DISPATCH(copy, to, from);
+}
+
+void fill(const Executor& exec, const Array& to, const ElementBytes& element) {
+  if (to.size() == 0) return;
+  XP_DISPATCH(fill, to, element);
+}
+
+void map(const Executor& exec, Function function, const Array& y, const Array& a, const Array& b) {
+  if (y.size() == 0) return;
+  XP_DISPATCH(map, function, y, a, b);
+}
+
+IndexSummary summarize(const Executor& exec, const Array& index) {
+  if (index.size() == 0) return {};
+  XP_DISPATCH(summarize, without_repeats(index));
+}
+
+bool gather(const Executor& exec, const IndexedAccess& access) {
+  if (access.dense.size() == 0) return true;
+  XP_DISPATCH(gather, access);
+}
+
+bool scatter(const Executor& exec, Combine kind, const IndexedAccess& access) {
+  if (access.dense.size() == 0) return true;
+  if (access.table.size() == 0)
+    return access.verified || summarize(exec, access.index).obeys(access.rule);
+  XP_DISPATCH(scatter, kind, access);
+}
+
+void assign_row(const Executor& exec, const Array& x, const Array& mask, const Array& row) {
+  if (x.size() == 0) return;
+  XP_DISPATCH(assign_row, x, mask, row);
+}
+
+int64_t assign_rows(const Executor& exec, const Array& x, const Array& mask, const Array& rows) {
+  if (mask.size() == 0) return 0;
+  XP_DISPATCH(assign_rows, x, mask, rows);
+}
+
+void softmax(const Executor& exec, const SoftmaxProblem& problem) {
+  if (problem.result.size() == 0) return;
+  XP_DISPATCH(softmax, problem);
+}
+
+ElementBytes identity_element(Combine kind, DType dtype) {
+  ElementBytes element;
+  visit_combine(kind, dtype, [&]<Combine Kind, class T>(CombineTag<Kind>, T) {
+    const T value = identity<Kind, T>;
+    std::memcpy(element.bytes, &value, sizeof value);
+  });
+  return element;
+}
+
+}  // namespace xp::detail::kernels

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "kernels/indexed_layout.hpp"
+#include "kernels/tasks.hpp"
+#include "simd/loops.hpp"
+
+namespace xp::detail::kernels::host {
+
+using simd::IndexedBlock;
+
+/// An indexed access as a series of two-dimensional slabs, rows by columns, that share no table
+/// element. Runs the inner loop on any part of one, converting other dtypes in bounded pieces.
+class Slabs {
+ public:
+  /// Finds the inner loop for a block of this shape, with int32 or int64 indices.
+  using LoopFinder = FunctionRef<simd::IndexedLoop(DType index_dtype, const IndexedBlock&)>;
+
+  Slabs(const IndexedAccess& access, const IndexedLayout& layout);
+
+  int64_t count() const { return outer_.size(); }
+  int64_t rows() const { return first_.count; }
+  int64_t width() const { return first_.width; }
+  int64_t elements() const { return count() * rows() * width(); }
+  DType table_dtype() const { return table_dtype_; }
+  bool one_index_per_row() const { return first_.index_stride == 0; }
+  bool slabs_share_indices() const;
+  int64_t input_bytes() const;
+
+  IndexedBlock slab(int64_t number) const { return moved(first_, outer_.offsets(number)); }
+
+  IndexedBlock with_rows(IndexedBlock block, Range range) const;
+  IndexedBlock with_columns(IndexedBlock block, Range range) const;
+
+  /// Reads `count` indices of a block's first column, `step` rows apart.
+  void read_indices(const IndexedBlock& block, int64_t row, int64_t step, int64_t count,
+                    int64_t* indices) const;
+
+  /// False at a bad index.
+  bool run(const IndexedBlock& block, LoopFinder find_loop) const;
+  /// The same for many blocks of one shape, with the loop found once.
+  bool run(Range numbers, Range columns, LoopFinder find_loop) const;
+
+ private:
+  IndexedBlock moved(IndexedBlock block, const Offsets& offsets) const;
+  void for_each(Range numbers, FunctionRef<void(const IndexedBlock&)> visit) const;
+  bool converts_index() const { return index_dtype_ != int32 && index_dtype_ != int64; }
+  bool converts_values() const { return dense_dtype_ != table_dtype_; }
+  bool run_converted(IndexedBlock piece, LoopFinder find_loop) const;
+
+  IndexedBlock first_{};
+  Loop outer_;
+  DType table_dtype_;
+  DType index_dtype_;
+  DType dense_dtype_;
+};
+
+}  // namespace xp::detail::kernels::host

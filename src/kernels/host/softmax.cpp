@@ -1,0 +1,217 @@
+// Threads take ranges of rows with equal numbers of entries, so a row order has nothing to add.
+
+#include <algorithm>
+
+#include "kernels/kernels.hpp"
+#include "kernels/tasks.hpp"
+#include "simd/loops.hpp"
+
+namespace xp::detail::kernels::host {
+namespace {
+
+using simd::softmax_capacity;
+
+class RowOffsets {
+ public:
+  explicit RowOffsets(const Array& offsets)
+      : offsets_(offsets), widen_(simd::widen_index_loop(offsets.dtype())) {}
+
+  int64_t rows() const { return offsets_.shape()[0] - 1; }
+
+  void read(int64_t first, int64_t count, int64_t* to) const {
+    const int64_t stride = offsets_.strides()[0];
+    widen_(reinterpret_cast<char*>(to), 1,
+           bytes_of(offsets_) + first * stride * itemsize(offsets_.dtype()), stride, count);
+  }
+
+  int64_t first_row_from(int64_t entry) const {
+    return first_where(0, rows(), [&](int64_t row) {
+      int64_t start = 0;
+      read(row, 1, &start);
+      return start >= entry;
+    });
+  }
+
+ private:
+  const Array& offsets_;
+  simd::CopyLoop widen_;
+};
+
+// A (batch, nnz) operand, seen in contiguous pieces whatever its strides.
+template <class T>
+class Pieces {
+ public:
+  explicit Pieces(const Array& array)
+      : data_(data_of<T>(array)), batch_stride_(array.strides()[0]), stride_(array.strides()[1]) {}
+
+  const T* read(int64_t batch, int64_t first, int count) {
+    if (stride_ == 1) return at(batch, first);
+    move_(reinterpret_cast<char*>(staged_), 1, reinterpret_cast<const char*>(at(batch, first)),
+          stride_, count);
+    return staged_;
+  }
+
+  // Calls `compute(T* piece)`.
+  template <class Compute>
+  void write(int64_t batch, int64_t first, int count, const Compute& compute) {
+    compute(stride_ == 1 ? at(batch, first) : staged_);
+    if (stride_ == 1) return;
+    move_(reinterpret_cast<char*>(at(batch, first)), stride_,
+          reinterpret_cast<const char*>(staged_), 1, count);
+  }
+
+ private:
+  T* at(int64_t batch, int64_t entry) const {
+    return data_ + batch * batch_stride_ + entry * stride_;
+  }
+
+  T* data_;
+  int64_t batch_stride_;
+  int64_t stride_;
+  simd::CopyLoop move_ = simd::copy_loop(dtype_of<T>, dtype_of<T>);
+  alignas(64) T staged_[softmax_capacity];
+};
+
+// One thread's work.
+template <class T>
+class RowWorker {
+ public:
+  explicit RowWorker(const SoftmaxProblem& problem)
+      : problem_(problem),
+        offsets_(problem.offsets),
+        input_(problem.logits),
+        dy_(problem.dy != nullptr ? *problem.dy : problem.logits),
+        result_(problem.result) {}
+
+  // Groups rows into blocks of about `block_entries`, and takes each through all the batches.
+  void run(Range rows, Range batches, int64_t block_entries) {
+    constexpr int64_t window = 512;
+    int64_t starts[window + 1];
+    int32_t bounds[window + 1];
+    for (int64_t first = rows.begin; first < rows.end; first += window) {
+      const int64_t available = std::min(window, rows.end - first);
+      offsets_.read(first, available + 1, starts);
+      for (int64_t row = 0; row < available;) {
+        const int64_t origin = starts[row];
+        int count = 0;
+        bounds[0] = 0;
+        for (; row + count < available; ++count) {
+          const int64_t end = starts[row + count + 1] - origin;
+          if (end > (count == 0 ? softmax_capacity : block_entries)) break;
+          bounds[count + 1] = static_cast<int32_t>(end);
+        }
+        for (int64_t batch = batches.begin; batch < batches.end; ++batch) {
+          if (count == 0) {
+            long_row(batch, {origin, starts[row + 1]});
+          } else if (bounds[count] > 0) {
+            block(batch, origin, bounds, count);
+          }
+        }
+        row += std::max(count, 1);
+      }
+    }
+  }
+
+ private:
+  void block(int64_t batch, int64_t origin, const int32_t* bounds, int rows) {
+    const int count = bounds[rows];
+    const T* input = input_.read(batch, origin, count);
+    result_.write(batch, origin, count, [&](T* result) {
+      if (problem_.dy == nullptr) {
+        loops_.forward(bounds, rows, input, result, problem_.masked_rows_to_zero);
+      } else {
+        loops_.backward(bounds, rows, input, dy_.read(batch, origin, count), result);
+      }
+    });
+  }
+
+  template <class Visit>
+  static void for_each_piece(Range entries, const Visit& visit) {
+    for (int64_t first = entries.begin; first < entries.end; first += softmax_capacity) {
+      visit(first, static_cast<int>(std::min<int64_t>(softmax_capacity, entries.end - first)));
+    }
+  }
+
+  // The pieces' sums are added in double, so that length costs no accuracy.
+  void long_row(int64_t batch, Range entries) {
+    if (problem_.dy != nullptr) return long_row_backward(batch, entries);
+    T largest = lowest<T>;
+    for_each_piece(entries, [&](int64_t first, int count) {
+      largest = std::max(largest, loops_.maximum(input_.read(batch, first, count), count));
+    });
+    const T shift = largest == lowest<T> ? 0 : largest;
+    double sum = 0;
+    for_each_piece(entries, [&](int64_t first, int count) {
+      const T* x = input_.read(batch, first, count);
+      result_.write(batch, first, count,
+                    [&](T* y) { sum += loops_.exp_and_sum(x, shift, y, count); });
+    });
+    const T scale = problem_.masked_rows_to_zero && sum == 0 ? T{0} : static_cast<T>(1 / sum);
+    for_each_piece(entries, [&](int64_t first, int count) {
+      const T* exps = result_.read(batch, first, count);
+      result_.write(batch, first, count, [&](T* y) {
+        for (int i = 0; i < count; ++i) y[i] = exps[i] * scale;
+      });
+    });
+  }
+
+  void long_row_backward(int64_t batch, Range entries) {
+    double sum = 0;
+    for_each_piece(entries, [&](int64_t first, int count) {
+      sum += loops_.dot(input_.read(batch, first, count), dy_.read(batch, first, count), count);
+    });
+    const auto dot = static_cast<T>(sum);
+    for_each_piece(entries, [&](int64_t first, int count) {
+      const T* y = input_.read(batch, first, count);
+      const T* dy = dy_.read(batch, first, count);
+      result_.write(batch, first, count, [&](T* dx) {
+        for (int i = 0; i < count; ++i) dx[i] = y[i] * (dy[i] - dot);
+      });
+    });
+  }
+
+  const SoftmaxProblem& problem_;
+  simd::SoftmaxLoops<T> loops_ = simd::softmax_loops(T{});
+  RowOffsets offsets_;
+  Pieces<T> input_;
+  Pieces<T> dy_;
+  Pieces<T> result_;
+};
+
+}  // namespace
+
+void softmax(const Executor& exec, const SoftmaxProblem& problem) {
+  const int64_t batches = problem.result.shape()[0];
+  const int64_t entries = problem.result.shape()[1];
+  const auto interleaves = [](const Array& array) {
+    return order_of(array) == Order::column_major;
+  };
+  // As in (nnz, heads) data: a block must serve every batch while its cache lines are at hand.
+  const bool interleaved = interleaves(problem.logits) || interleaves(problem.result) ||
+                           (problem.dy != nullptr && interleaves(*problem.dy));
+  const int64_t block_entries = interleaved ? std::clamp<int64_t>(4096 / batches, 128, 1024) : 1024;
+
+  const int64_t threads = task_count(exec, batches * entries, default_grain / 3);
+  const int64_t tasks = threads == 1 ? 1 : 8 * threads;
+  const int64_t batch_parts = interleaved ? 1 : std::min(batches, tasks);
+  const int64_t row_parts = ceil_div(tasks, batch_parts);
+  const RowOffsets offsets(problem.offsets);
+
+  run_tasks(
+      exec, problem.dy == nullptr ? "xp::softmax" : "xp::softmax_backward", batch_parts * row_parts,
+      [&](int64_t task) {
+        const Range share = share_of(entries, row_parts, task % row_parts);
+        const Range rows{offsets.first_row_from(share.begin), offsets.first_row_from(share.end)};
+        const Range own_batches = share_of(batches, batch_parts, task / row_parts);
+        visit_float(problem.result.dtype(), [&]<class T>(T) {
+          RowWorker<T> worker(problem);
+          if (interleaved) return worker.run(rows, own_batches, block_entries);
+          for (int64_t batch = own_batches.begin; batch < own_batches.end; ++batch) {
+            worker.run(rows, {batch, batch + 1}, block_entries);
+          }
+        });
+      },
+      Schedule::on_demand);
+}
+
+}  // namespace xp::detail::kernels::host

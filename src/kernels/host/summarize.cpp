@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <mutex>
+
+#include "core/loop.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/tasks.hpp"
+#include "simd/loops.hpp"
+
+namespace xp::detail::kernels::host {
+namespace {
+
+IndexSummary summarize_run(const Array& index, const Run& run) {
+  const DType dtype = index.dtype();
+  const char* first = bytes_of(index) + run.offset[0] * itemsize(dtype);
+  if (run.stride[0] == 1 && (dtype == int32 || dtype == int64))
+    return simd::summarize(dtype, first, run.count);
+
+  constexpr int64_t piece = 1024;
+  int64_t widened[piece + 1];
+  auto* bytes = reinterpret_cast<char*>(widened);
+  const simd::CopyLoop widen = simd::widen_index_loop(dtype);
+  IndexSummary summary;
+  for (int64_t done = 0; done < run.count; done += piece) {
+    const int64_t count = std::min(piece + 1, run.count - done);  // one shared with the next piece
+    widen(bytes, 1, first + done * run.stride[0] * itemsize(dtype), run.stride[0], count);
+    summary.include(simd::summarize(int64, bytes, count));
+  }
+  return summary;
+}
+
+}  // namespace
+
+IndexSummary summarize(const Executor& exec, const Array& index) {
+  const Loop loop = plan_loop({&index});
+  IndexSummary total;
+  std::mutex mutex;
+  run_ranges(exec, "xp::check_indices", loop.size(),
+             task_count(exec, loop.size(), 4 * default_grain), [&](Range range) {
+               IndexSummary part;
+               // From one earlier, to see a fall between two ranges.
+               walk_runs(loop, std::max<int64_t>(range.begin - 1, 0), range.end,
+                         [&](const Run& run) { part.include(summarize_run(index, run)); });
+               const std::lock_guard lock(mutex);
+               total.include(part);
+             });
+  return total;
+}
+
+}  // namespace xp::detail::kernels::host

@@ -1,0 +1,164 @@
+#include "kernels/launch.hpp"
+
+#include "kernels/index_tools.hpp"
+
+namespace xp::detail::kernels {
+namespace {
+
+template <class Index>
+struct ResolveIndices {
+  IndexVector indices;
+  IndexRule rule;
+  Index* resolved;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    int64_t index = indices[k];
+    resolved[k] = rule.resolve(index) == Target::found ? static_cast<Index>(index) : Index{-1};
+  }
+};
+
+struct PairIndices {
+  IndexVector resolved;
+  int64_t extent;
+  int64_t* targets;
+  int64_t* positions;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    const int64_t index = resolved[k];
+    targets[k] = index < 0 ? extent : index;
+    positions[k] = k;
+  }
+};
+
+struct PairRowLengths {
+  IndexVector offsets;
+  int64_t longest;
+  int64_t* targets;
+  int64_t* positions;
+
+  KOKKOS_FUNCTION void operator()(int64_t row) const {
+    targets[row] = longest - (offsets[row + 1] - offsets[row]);
+    positions[row] = row;
+  }
+};
+
+struct ReachesSegment {
+  IndexVector ids;
+  int64_t segment;
+  KOKKOS_FUNCTION bool operator()(int64_t k) const { return ids[k] >= segment; }
+};
+
+struct FindSegmentStarts {
+  IndexVector ids;
+  int64_t count;
+  int64_t* offsets;
+
+  KOKKOS_FUNCTION void operator()(int64_t segment) const {
+    offsets[segment] = first_where(0, count, ReachesSegment{ids, segment});
+  }
+};
+
+// Of the entries that name one row, only one can win its slot.
+struct ClaimRows {
+  IndexVector order;
+  int64_t rows;
+  int64_t* claims;
+
+  KOKKOS_FUNCTION void operator()(int64_t position) const {
+    const int64_t row = order[position];
+    if (row >= 0 && row < rows) Kokkos::atomic_store(claims + row, position);
+  }
+};
+
+// Positions [0, rows] are the offsets; the entries of the row order follow.
+struct FindRowFault {
+  IndexVector offsets;
+  IndexVector order;
+  int64_t rows;
+  int64_t entries;  // negative if unknown
+  const int64_t* claims;
+
+  KOKKOS_FUNCTION bool is_faulty(int64_t position) const {
+    if (position > rows) {
+      const int64_t row = order[position - rows - 1];
+      return row < 0 || row >= rows || claims[row] != position - rows - 1;
+    }
+    const int64_t offset = offsets[position];
+    if (position == rows && entries >= 0 && offset != entries) return true;
+    return position == 0 ? offset != 0 : offset < offsets[position - 1];
+  }
+
+  KOKKOS_FUNCTION void operator()(int64_t position, int64_t& first) const {
+    if (position < first && is_faulty(position)) first = position;
+  }
+};
+
+SortedIndex allocate_pairs(const Executor& exec, int64_t count) {
+  return {exec.allocate({count}, int64), exec.allocate({count}, int64)};
+}
+
+}  // namespace
+
+Array resolve_indices(const Executor& exec, const Array& indices, IndexRule rule) {
+  const auto resolve_as = [&]<class Index>(Index) {
+    Array resolved = exec.allocate(indices.shape(), dtype_of<Index>);
+    launch(exec, "xp::resolve_indices", indices.size(),
+           ResolveIndices<Index>{IndexVector(indices), rule, data_of<Index>(resolved)});
+    return resolved;
+  };
+  return rule.extent <= highest<int32_t> ? resolve_as(int32_t{}) : resolve_as(int64_t{});
+}
+
+SortedIndex sort_indices(const Executor& exec, const Array& resolved, int64_t extent) {
+  const SortedIndex pairs = allocate_pairs(exec, resolved.size());
+  launch(exec, "xp::sort::pair", resolved.size(),
+         PairIndices{IndexVector(resolved), extent, data_of<int64_t>(pairs.targets),
+                     data_of<int64_t>(pairs.positions)});
+  return sort_pairs(exec, pairs, extent);
+}
+
+Array offsets_of_segments(const Executor& exec, const Array& ids, int64_t segments) {
+  Array offsets = exec.allocate({static_cast<uint64_t>(segments) + 1}, int64);
+  launch(exec, "xp::segment_offsets", segments + 1,
+         FindSegmentStarts{IndexVector(ids), ids.size(), data_of<int64_t>(offsets)}, 512);
+  return offsets;
+}
+
+Array rows_longest_first(const Executor& exec, const Array& offsets, int64_t longest) {
+  const int64_t rows = std::max<int64_t>(offsets.size() - 1, 0);
+  const SortedIndex pairs = allocate_pairs(exec, rows);
+  launch(exec, "xp::row_lengths", rows,
+         PairRowLengths{IndexVector(offsets), longest, data_of<int64_t>(pairs.targets),
+                        data_of<int64_t>(pairs.positions)});
+  return sort_pairs(exec, pairs, longest).positions;
+}
+
+std::optional<RowFault> find_row_fault(const Executor& exec, const Array& offsets,
+                                       std::optional<int64_t> entries, const Array* row_order) {
+  const int64_t rows = offsets.size() - 1;
+  const int64_t ordered = row_order != nullptr ? rows : 0;
+  const IndexVector order(row_order != nullptr ? *row_order : offsets);
+  const Array claims = exec.allocate({ordered}, int64);
+  if (ordered > 0)
+    launch(exec, "xp::check_row_order", ordered, ClaimRows{order, rows, data_of<int64_t>(claims)});
+
+  const FindRowFault find{IndexVector(offsets), order, rows, entries.value_or(-1),
+                          data_of<int64_t>(claims)};
+  const int64_t count = rows + 1 + ordered;
+  const char* label = "xp::check_offsets";
+  int64_t first = count;
+  if (exec.uses_device_kernels()) {
+    Kokkos::parallel_reduce(label, device_range(exec, count), find, Kokkos::Min<int64_t>(first));
+  } else if (task_count(exec, count) > 1) {
+    const Kokkos::RangePolicy<HostExec, Kokkos::IndexType<int64_t>> policy(
+        instance_as<HostExec>(exec.instance()), 0, count);
+    Kokkos::parallel_reduce(label, policy, find, Kokkos::Min<int64_t>(first));
+  } else {
+    for (int64_t position = 0; position < count; ++position) find(position, first);
+  }
+  if (first >= count) return std::nullopt;
+  return first <= rows ? RowFault{RowFault::offset, first}
+                       : RowFault{RowFault::row_order, first - rows - 1};
+}
+
+}  // namespace xp::detail::kernels

@@ -1,0 +1,37 @@
+#pragma once
+
+// Kernels on rank-1 integer data that have one form on every back end.
+
+#include <optional>
+
+#include "kernels/kernels.hpp"
+
+namespace xp::detail::kernels {
+
+/// Valid indices brought into [0, extent), padding as -1; int32 where that can hold them.
+Array resolve_indices(const Executor& exec, const Array& indices, IndexRule rule);
+
+/// A stable sort of contiguous int64 targets in [0, largest], with their positions. The arrays
+/// that it is given become scratch. Does not fence.
+SortedIndex sort_pairs(const Executor& exec, SortedIndex pairs, int64_t largest);
+
+/// Sorts resolved indices; padding becomes `extent`.
+SortedIndex sort_indices(const Executor& exec, const Array& resolved, int64_t extent);
+
+/// The CRS offsets, int64, of ascending ids.
+Array offsets_of_segments(const Executor& exec, const Array& ids, int64_t segments);
+
+/// The rows from longest to shortest, as int64. No row is longer than `longest`.
+Array rows_longest_first(const Executor& exec, const Array& offsets, int64_t longest);
+
+struct RowFault {
+  enum Kind : std::uint8_t { offset, row_order } kind;
+  int64_t position;
+};
+
+/// The first offset that is not 0 at the start, falls, or is not `entries` at the end; else an
+/// entry of `row_order` that is out of range or repeated. Fences once.
+std::optional<RowFault> find_row_fault(const Executor& exec, const Array& offsets,
+                                       std::optional<int64_t> entries, const Array* row_order);
+
+}  // namespace xp::detail::kernels

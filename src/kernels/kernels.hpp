@@ -1,0 +1,80 @@
+#pragma once
+
+// The kernels that have a host form and a GPU form. Operands are checked, reachable from the
+// executor, and do not overlap what is written unless a comment allows it.
+
+#include <cstdint>
+
+#include "core/executor.hpp"
+#include "core/function.hpp"
+#include "core/indexing.hpp"
+#include "core/scalar_access.hpp"
+
+namespace xp::detail::kernels {
+
+/// Indices in a stable rising order, padding last, and the position that each came from.
+struct SortedIndex {
+  Array targets;
+  Array positions;
+};
+
+/// dense[..., k, ...] belongs to table[..., index[..., k, ...], ...]. `index` has the shape of
+/// `dense`, and so has `table`, off `axis`.
+struct IndexedAccess {
+  Array table;
+  Array index;
+  Array dense;
+  int axis = 0;
+  IndexRule rule;
+  /// The indices are known, or promised, to obey the rule.
+  bool verified = false;
+  /// They vary along `axis` alone, never fall, and are not negative.
+  bool ascending = false;
+  bool deterministic = false;
+  const SortedIndex* sorted = nullptr;
+};
+
+/// `logits` is the input of the forward pass, or y for the backward pass. All are (batch, nnz),
+/// and `result` may be one of the inputs.
+struct SoftmaxProblem {
+  Array offsets;
+  Array logits;
+  const Array* dy = nullptr;  // null in the forward pass
+  Array result;
+  const Array* row_order = nullptr;
+  bool masked_rows_to_zero = false;
+};
+
+// Each kernel is declared here once: for its callers, and in `host` and `device`.
+#define XP_DECLARE_KERNELS                                                                         \
+  /* Casts between operands of one shape. */                                                       \
+  void copy(const Executor& exec, const Array& to, const Array& from);                             \
+  void fill(const Executor& exec, const Array& to, const ElementBytes& element);                   \
+  /* One shape and dtype; `y` may be one of the inputs. A unary function ignores `b`. */           \
+  void map(const Executor& exec, Function function, const Array& y, const Array& a,                \
+           const Array& b);                                                                        \
+  /* Fences. */                                                                                    \
+  IndexSummary summarize(const Executor& exec, const Array& index);                                \
+  /* False at a bad index. Fences unless the indices are verified. */                              \
+  bool gather(const Executor& exec, const IndexedAccess& access);                                  \
+  /* The same, and the table is untouched on failure. The values may be of a narrower dtype. */    \
+  bool scatter(const Executor& exec, Combine kind, const IndexedAccess& access);                   \
+  /* Writes one row, with the dtype and trailing shape of `x`, wherever the mask is true. */       \
+  void assign_row(const Executor& exec, const Array& x, const Array& mask, const Array& row);      \
+  /* Returns the number of true entries, and writes only if `rows` has as many. Fences. */         \
+  int64_t assign_rows(const Executor& exec, const Array& x, const Array& mask, const Array& rows); \
+  void softmax(const Executor& exec, const SoftmaxProblem& problem);
+
+XP_DECLARE_KERNELS
+namespace host {
+XP_DECLARE_KERNELS
+}
+namespace device {
+XP_DECLARE_KERNELS
+}
+#undef XP_DECLARE_KERNELS
+
+/// The value that `kind` leaves unchanged.
+ElementBytes identity_element(Combine kind, DType dtype);
+
+}  // namespace xp::detail::kernels

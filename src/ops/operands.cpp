@@ -1,0 +1,122 @@
+#include "ops/operands.hpp"
+
+#include "core/loop.hpp"
+#include "core/runtime.hpp"
+
+namespace xp::detail {
+
+void require_rank(const Call& call, const char* argument, const Array& array, int rank) {
+  if (array.ndim() == rank) return;
+  fail<ShapeError>(call.name(), argument, " must have rank ", rank, ", but has shape ",
+                   array.shape());
+}
+
+void require_axes(const Call& call, const char* argument, const Array& array) {
+  if (array.ndim() == 0)
+    fail<ShapeError>(call.name(), argument, " must have rank 1 or more, but has shape ()");
+}
+
+void require_integers(const Call& call, const char* argument, const Array& array) {
+  if (is_integer(array.dtype())) return;
+  fail<TypeError>(call.name(), argument, " must hold integers, but has dtype ", array.dtype());
+}
+
+void require_floats(const Call& call, const char* argument, const Array& array) {
+  if (is_float(array.dtype())) return;
+  fail<TypeError>(call.name(), argument, " must hold float32 or float64, but has dtype ",
+                  array.dtype());
+}
+
+void require_ordered(const Call& call, const char* argument, const Array& array) {
+  if (is_ordered(array.dtype())) return;
+  fail<TypeError>(call.name(), argument, " has dtype ", array.dtype(),
+                  ", and complex numbers have no order");
+}
+
+void require_widens(const Call& call, const char* argument, const Array& values,
+                    const char* target_argument, const Array& target) {
+  if (widens_to(values.dtype(), target.dtype())) return;
+  fail<TypeError>(call.name(), argument, " has dtype ", values.dtype(),
+                  ", which does not widen to the ", target.dtype(), " of ", target_argument,
+                  "; cast it with xp::astype");
+}
+
+Array copy_of(const Executor& exec, const Array& array, DType dtype) {
+  const Array distinct = without_repeats(array);
+  const Array copy = exec.allocate(distinct.shape(), dtype, order_of(array));
+  kernels::copy(exec, copy, distinct);
+  Strides strides = copy.strides();
+  for (int axis = 0; axis < array.ndim(); ++axis) {
+    if (array.strides()[axis] == 0) strides[axis] = 0;
+  }
+  return restride(copy, array.shape(), strides);
+}
+
+Array apart_from(const Executor& exec, const Array& input, const Array& written) {
+  return may_overlap(input, written) ? copy_of(exec, input, input.dtype()) : input;
+}
+
+Array apart_from_or_same(const Executor& exec, const Array& input, const Array& written) {
+  return same_elements(input, written) ? input : apart_from(exec, input, written);
+}
+
+Array scalar_array(const Executor& exec, const char* argument, const Scalar& value, DType dtype) {
+  const ElementBytes element = ScalarAccess::element(value, exec.name(), argument, dtype);
+  Array array = exec.allocate({}, dtype);
+  kernels::fill(exec, array, element);
+  return array;
+}
+
+void copy_across(const Executor& exec, const Array& to, const Array& from) {
+  if (to.size() == 0) return;
+  if (to.space() == from.space() || to.space() == Space::shared || from.space() == Space::shared) {
+    const Executor both = exec.reaching(to.space()).reaching(from.space());
+    note_use(to, both.instance());
+    note_use(from, both.instance());
+    kernels::copy(both, to, apart_from_or_same(both, from, to));
+    // The caller orders only its own instance.
+    if (both.instance().backend != exec.instance().backend) runtime::fence(both.instance());
+    return;
+  }
+
+  // Only dense bytes cross: the source's side packs and casts, and the other side unpacks.
+  const Executor sender = exec.reaching(from.space());
+  const Executor receiver = exec.reaching(to.space());
+  const Instance device = (to.space() == Space::device ? receiver : sender).instance();
+  note_use(to.space() == Space::device ? to : from, device);
+  const Order order = order_of(to);
+  const bool is_packed = from.dtype() == to.dtype() && is_dense(from, order);
+  const Array packed = is_packed ? from : sender.allocate(to.shape(), to.dtype(), order);
+  kernels::copy(sender, packed, from);
+  const bool lands_in_place = is_dense(to, order);
+  const Array landed = lands_in_place ? to : receiver.allocate(to.shape(), to.dtype(), order);
+  runtime::transfer(device, landed.data(), to.space(), packed.data(),
+                    to.size() * itemsize(to.dtype()));
+  if (lands_in_place) return;
+  kernels::copy(receiver, to, landed);
+  runtime::fence(device);
+}
+
+Array on_host(const Executor& exec, const Array& array) {
+  runtime::fence(exec.instance());
+  const Executor host = exec.reaching(Space::host);
+  Array copy = host.allocate(array.shape(), array.dtype());
+  copy_across(array.space() == Space::device ? exec : host, copy, array);
+  return copy;
+}
+
+Scalar element_at(const Executor& exec, const Array& array, int64_t position) {
+  const int64_t offset = loop_over({&array}, 0, array.ndim()).offsets(position)[0];
+  return ScalarAccess::load(array.dtype(), on_host(exec, restride(array, {}, {}, offset)).data());
+}
+
+std::string subscript(const Shape& shape, int64_t position) {
+  std::string text = "]";
+  for (int axis = shape.size() - 1; axis >= 0; --axis) {
+    text = join({axis > 0 ? ", " : "", position % shape[axis], text});
+    position /= shape[axis];
+  }
+  return shape.empty() ? "" : join({"[", text});
+}
+
+}  // namespace xp::detail

@@ -1,0 +1,67 @@
+#include "ops/indices.hpp"
+
+namespace xp::detail {
+namespace {
+
+const char* name_of(Combine kind) {
+  if (kind == Combine::sum) return "xp::add_at";
+  return kind == Combine::maximum ? "xp::maximum_at" : "xp::minimum_at";
+}
+
+}  // namespace
+
+void combine_at(Combine kind, const Array& x, const IndexOperand& indices,
+                const ValueOperand& values, const IndexOptions& options) {
+  const Call call(name_of(kind), {{"x", &x},
+                                  {"indices", &indices.array},
+                                  {"values", values.scalar ? nullptr : &values.array}});
+  require_axes(call, "x", x);
+  if (kind != Combine::sum) require_ordered(call, "x", x);
+  call.require_writable("x", x);
+  require_rank(call, "indices", indices.array, 1);
+  Indexer indexer(call, "indices", indices, options, "x", 0, x.shape()[0]);
+
+  const Shape shape = with_extent(x.shape(), 0, indices.array.size());
+  if (!values.scalar) {
+    require_widens(call, "values", values.array, "x", x);
+    if (values.array.ndim() != 0 && values.array.shape() != shape) {
+      fail<ShapeError>(call.name(), "values has shape ", values.array.shape(), ", but x of shape ",
+                       x.shape(), " and ", indices.array.size(), " indices need ", shape,
+                       " or a scalar");
+    }
+  }
+  const Array updates = values.scalar ? scalar_array(call, "values", *values.scalar, x.dtype())
+                                      : apart_from(call, values.array, x);
+  indexer.keep_apart_from(x);
+  indexer.scatter(kind, x, updates.ndim() == 0 ? broadcast_to(updates, shape) : updates);
+}
+
+Array scatter_sum(const Array& input, int64_t dim, const Array& index, const Array& src,
+                  const IndexOptions& options, Destination destination) {
+  const Call call("xp::scatter_sum", {{"input", &input}, {"index", &index}, {"src", &src}},
+                  destination);
+  const int axis = resolve_axis(call.name(), "dim", dim, input.ndim());
+  require_widens(call, "src", src, "input", input);
+  if (src.ndim() != input.ndim() ||
+      with_extent(src.shape(), axis, input.shape()[axis]) != input.shape()) {
+    fail<ShapeError>(call.name(), "src of shape ", src.shape(), " must match input of shape ",
+                     input.shape(), " on every axis but ", axis);
+  }
+  if (!broadcasts_to(index.shape(), src.shape())) {
+    fail<ShapeError>(call.name(), "index of shape ", index.shape(),
+                     " does not broadcast to src of shape ", src.shape());
+  }
+  Indexer indexer(call, "index", {index}, options, "input", axis, input.shape()[axis]);
+
+  Array y = call.result(input.shape(), input.dtype(), order_of(input));
+  const bool overwrites_input = may_overlap(index, y) || may_overlap(src, y) ||
+                                (may_overlap(input, y) && !same_elements(input, y));
+  if (overwrites_input) indexer.verify();
+  indexer.keep_apart_from(y);
+  const Array updates = apart_from(call, src, y);
+  kernels::copy(call, y, apart_from_or_same(call, input, y));
+  indexer.scatter(Combine::sum, y, broadcast_to(indexer.indices(), src.shape()), updates);
+  return y;
+}
+
+}  // namespace xp::detail

@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "kernels/index_tools.hpp"
+#include "ops/indices.hpp"
+
+namespace xp::detail {
+namespace {
+
+const char* name_of(Segment kind) {
+  constexpr const char* names[] = {"xp::segment_sum", "xp::segment_max", "xp::segment_mean",
+                                   "xp::segment_softmax"};
+  return names[static_cast<int>(kind)];
+}
+
+Array zeroed(const Call& call, const Shape& shape, DType dtype, Order order) {
+  Array array = call.allocate(shape, dtype, order);
+  kernels::fill(call, array, {});
+  return array;
+}
+
+void mean_into(const Call& call, Indexer& ids, const Array& y, const Array& data) {
+  // In double, where a count is exact and a long sum does not stall.
+  const Array sums = zeroed(call, y.shape(), float64, order_of(y));
+  const Array counts = zeroed(call, {y.shape()[0]}, float64, Order::row_major);
+  ids.scatter(Combine::sum, sums, data);
+  ids.scatter(Combine::sum, counts,
+              broadcast_to(scalar_array(call, "a count", 1, float64), {data.shape()[0]}));
+  kernels::map(call, Function::divide_or_zero, sums, sums, spread_leading(counts, y.shape()));
+  kernels::copy(call, y, sums);
+}
+
+// The (columns, rows) form that the CRS softmax takes, if the trailing axes are one axis in memory.
+std::optional<Array> as_batches(const Array& array) {
+  const Array row = first_slice(array);
+  if (row.ndim() == 1)
+    return restride(array, {row.size(), array.shape()[0]}, {row.strides()[0], array.strides()[0]});
+  if (!is_dense(row)) return std::nullopt;
+  return restride(array, {row.size(), array.shape()[0]}, {1, array.strides()[0]});
+}
+
+// y[k] = function(x[k], table[ids[k]]), in pieces whose gathered rows stay in the cache.
+void map_with_segments(const Call& call, const Indexer& ids, Function function, const Array& y,
+                       const Array& x, const Array& table) {
+  const int64_t rows = y.shape()[0];
+  const int64_t piece_elements =
+      call.uses_device_kernels() ? int64_t{1} << 22 : int64_t{call.threads()} << 15;
+  const int64_t piece = std::clamp<int64_t>(piece_elements / (y.size() / rows), 1, rows);
+  const Array scratch = call.allocate(with_extent(y.shape(), 0, piece), y.dtype(), order_of(y));
+  for (int64_t first = 0; first < rows; first += piece) {
+    const int64_t count = std::min(piece, rows - first);
+    const Array gathered = narrow(scratch, 0, 0, count);
+    const Array index = along_axis(narrow(ids.indices(), 0, first, count), gathered.shape(), 0);
+    kernels::gather(
+        call,
+        {.table = table, .index = index, .dense = gathered, .rule = ids.rule(), .verified = true});
+    kernels::map(call, function, narrow(y, 0, first, count), narrow(x, 0, first, count), gathered);
+  }
+}
+
+void softmax_into(const Call& call, Indexer& ids, const Array& y, const Array& data) {
+  ids.verify();
+  if (y.size() == 0) return;
+  const int64_t segments = ids.rule().extent;
+  const std::optional<Array> logits = as_batches(data);
+  const std::optional<Array> result = as_batches(y);
+  if (ids.ascending() && logits && result) {
+    const PlanState* plan = ids.plan();
+    const Array offsets = plan != nullptr && plan->offsets
+                              ? *plan->offsets
+                              : kernels::offsets_of_segments(call, ids.indices(), segments);
+    return kernels::softmax(call, {.offsets = offsets, .logits = *logits, .result = *result});
+  }
+
+  // Streaming the data a few times beats sorting it. Padding gathers a sum of 0, which gives 0.
+  const Array table =
+      call.allocate(with_extent(data.shape(), 0, segments), data.dtype(), order_of(data));
+  kernels::fill(call, table, kernels::identity_element(Combine::maximum, data.dtype()));
+  ids.scatter(Combine::maximum, table, data);
+  map_with_segments(call, ids, Function::exp_of_difference, y, data, table);
+  const Array sums = zeroed(call, table.shape(), float64, order_of(data));
+  ids.scatter(Combine::sum, sums, y);
+  kernels::copy(call, table, sums);
+  map_with_segments(call, ids, Function::divide_or_zero, y, y, table);
+}
+
+}  // namespace
+
+Array segment(Segment kind, const Array& given_data, const IndexOperand& given_ids,
+              int64_t num_segments, const IndexOptions& options, Destination destination) {
+  const Call call(name_of(kind), {{"data", &given_data}, {"ids", &given_ids.array}}, destination);
+  require_axes(call, "data", given_data);
+  if (kind == Segment::max) require_ordered(call, "data", given_data);
+  if (kind == Segment::mean || kind == Segment::softmax) require_floats(call, "data", given_data);
+  if (given_ids.array.shape() != Shape{given_data.shape()[0]}) {
+    fail<ShapeError>(call.name(), "ids has shape ", given_ids.array.shape(), ", but data of shape ",
+                     given_data.shape(), " needs one id for each row");
+  }
+  if (num_segments < 0)
+    fail<ValueError>(call.name(), "num_segments = ", num_segments, " is negative");
+  Indexer ids(call, "ids", given_ids, options, "the segments", 0, num_segments);
+
+  const Shape shape = kind == Segment::softmax ? given_data.shape()
+                                               : with_extent(given_data.shape(), 0, num_segments);
+  Array y = call.result(shape, given_data.dtype(), order_of(given_data));
+  if (may_overlap(given_data, y) || may_overlap(given_ids.array, y))
+    ids.verify();  // before an input changes
+  ids.keep_apart_from(y);
+  if (kind == Segment::softmax) {
+    softmax_into(call, ids, y, apart_from_or_same(call, given_data, y));
+  } else if (kind == Segment::mean) {
+    mean_into(call, ids, y, given_data);
+  } else {
+    const Array data = apart_from(call, given_data, y);
+    const Combine combine = kind == Segment::sum ? Combine::sum : Combine::maximum;
+    kernels::fill(
+        call, y,
+        kind == Segment::sum ? ElementBytes{} : kernels::identity_element(combine, y.dtype()));
+    ids.scatter(combine, y, data);
+  }
+  return y;
+}
+
+}  // namespace xp::detail

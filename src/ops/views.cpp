@@ -1,0 +1,77 @@
+// Operations that share their source's memory.
+
+#include <cstdint>
+#include <utility>
+
+#include "core/geometry.hpp"
+#include "core/message.hpp"
+
+namespace xp::detail {
+
+Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
+  constexpr const char* call = "xp::swapaxes";
+  require_initialized(call);
+  const int first = resolve_axis(call, "axis1", axis1, x.ndim());
+  const int second = resolve_axis(call, "axis2", axis2, x.ndim());
+  Shape shape = x.shape();
+  Strides strides = x.strides();
+  std::swap(shape[first], shape[second]);
+  std::swap(strides[first], strides[second]);
+  return restride(x, shape, strides);
+}
+
+Array take_first_n(const Array& x, int64_t dim, int64_t n) {
+  constexpr const char* call = "xp::take_first_n";
+  require_initialized(call);
+  const int axis = resolve_axis(call, "dim", dim, x.ndim());
+  if (n < 0 || n > x.shape()[axis]) {
+    fail<IndexError>(call, "n = ", n, " is out of range for axis ", axis, " of x, of extent ",
+                     x.shape()[axis]);
+  }
+  return narrow(x, axis, 0, n);
+}
+
+Strides view_strides(const Array& array, const ViewRequest& request) {
+  constexpr const char* call = "xp::as_view";
+  require_initialized(call);
+  if (array.dtype() != request.dtype) {
+    fail<TypeError>(call, "the array has dtype ", array.dtype(), ", but the View has ",
+                    request.dtype);
+  }
+  if (array.ndim() != request.static_extents.size()) {
+    fail<ShapeError>(call, "the array has shape ", array.shape(), ", but the View has rank ",
+                     request.static_extents.size());
+  }
+  if (array.data() != nullptr && array.space() != request.space && array.space() != Space::shared) {
+    fail<TypeError>(call, "the array is in ", array.space(), " memory, but the View is in ",
+                    request.space, " memory");
+  }
+  if (request.writable && !array.writable())
+    fail<ValueError>(call, "the array is read-only, so the View must be const");
+  if (reinterpret_cast<std::uintptr_t>(array.data()) % request.alignment != 0) {
+    fail<ValueError>(call, "the array's address is not a multiple of ", request.alignment,
+                     ", as the View's element type needs");
+  }
+  if (request.order != Order::strided && !is_dense(array, request.order)) {
+    fail<ValueError>(call, "the array, of shape ", array.shape(), " and strides ", array.strides(),
+                     ", is not in ",
+                     request.order == Order::row_major ? "LayoutRight" : "LayoutLeft");
+  }
+  Strides strides = array.strides();
+  for (int axis = 0; axis < array.ndim(); ++axis) {
+    const int64_t fixed = request.static_extents[axis];
+    if (fixed != 0 && fixed != array.shape()[axis]) {
+      fail<ShapeError>(call, "the array has shape ", array.shape(), ", but the View's axis ", axis,
+                       " has extent ", fixed);
+    }
+    if (strides[axis] >= 0) continue;
+    if (array.shape()[axis] > 1 && array.size() > 0) {
+      fail<ValueError>(call, "the array has strides ", array.strides(),
+                       ", and a View cannot have a negative stride");
+    }
+    strides[axis] = 1;  // it is never used
+  }
+  return strides;
+}
+
+}  // namespace xp::detail

@@ -1,0 +1,98 @@
+#include <cstring>
+
+#include "simd/loops.hpp"
+
+namespace xp::detail::simd {
+namespace {
+
+// Through memcpy, because elements are moved as integers of their size, whatever their type.
+template <class T>
+T load(const char* base, int64_t position) {
+  T value;
+  std::memcpy(&value, base + position * int64_t{sizeof(T)}, sizeof(T));
+  return value;
+}
+
+template <class T>
+void store(char* base, int64_t position, T value) {
+  std::memcpy(base + position * int64_t{sizeof(T)}, &value, sizeof(T));
+}
+
+template <class To, class From, To (*Convert)(From)>
+void convert_run(char* to, int64_t to_stride, const char* from, int64_t from_stride,
+                 int64_t count) {
+  if (to_stride == 1 && from_stride == 1) {
+    for (int64_t i = 0; i < count; ++i) store(to, i, Convert(load<From>(from, i)));
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    store(to, i * to_stride, Convert(load<From>(from, i * from_stride)));
+  }
+}
+
+template <class T>
+void move_run(char* to, int64_t to_stride, const char* from, int64_t from_stride, int64_t count) {
+  if (to_stride == 1 && from_stride == 1) {
+    std::memcpy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  } else if (to_stride == 1 && from_stride == 0) {
+    const T value = load<T>(from, 0);
+    for (int64_t i = 0; i < count; ++i) store(to, i, value);
+  } else {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) store(to, i * to_stride, load<T>(from, i * from_stride));
+  }
+}
+
+template <class T>
+int64_t assign_masked(char* x, int64_t x_stride, const char* mask, int64_t mask_stride,
+                      const char* values, int64_t value_step, int64_t count) {
+  // The loop reads the next value whether or not it is needed, so it must end on a true entry.
+  while (count > 0 && mask[(count - 1) * mask_stride] == 0) --count;
+  int64_t used = 0;
+  T discarded;
+  for (int64_t i = 0; i < count; ++i) {
+    // A selected address in place of a branch, which a random mask would mispredict.
+    const bool selected = mask[i * mask_stride] != 0;
+    char* const targets[] = {reinterpret_cast<char*>(&discarded),
+                             x + i * x_stride * int64_t{sizeof(T)}};
+    store(targets[selected], 0, load<T>(values, used * value_step));
+    used += selected;
+  }
+  return used;
+}
+
+}  // namespace
+
+CopyLoop copy_loop(DType to, DType from) {
+  if (to == from) return visit_size(to, []<class T>(T) -> CopyLoop { return &move_run<T>; });
+  return visit_dtype(to, [&]<class To>(To) {
+    return visit_dtype(
+        from, []<class From>(From) -> CopyLoop { return &convert_run<To, From, cast<To, From>>; });
+  });
+}
+
+CopyLoop widen_index_loop(DType from) {
+  if (from == uint64) return &convert_run<int64_t, uint64_t, widen_index<uint64_t>>;
+  return copy_loop(int64, from);
+}
+
+int64_t count_true(const char* mask, int64_t stride, int64_t count) {
+  int64_t total = 0;
+  int64_t i = 0;
+  // Counts of one byte each let the compiler use its widest vectors.
+  constexpr int piece = 192;
+  for (; stride == 1 && i + piece <= count; i += piece) {
+    std::uint8_t in_piece = 0;
+    for (int j = 0; j < piece; ++j)
+      in_piece = static_cast<std::uint8_t>(in_piece + (mask[i + j] != 0));
+    total += in_piece;
+  }
+  for (; i < count; ++i) total += mask[i * stride] != 0;
+  return total;
+}
+
+MaskedLoop masked_loop(DType dtype) {
+  return visit_size(dtype, []<class T>(T) -> MaskedLoop { return &assign_masked<T>; });
+}
+
+}  // namespace xp::detail::simd

@@ -1,0 +1,89 @@
+#include <cstring>
+
+#include "simd/loops.hpp"
+
+namespace xp::detail::simd {
+namespace {
+
+constexpr int any_width = 0;
+
+// Rows that are contiguous on both sides. Every step of the block is in units of `Unit` bytes.
+template <class Index, int Unit, int Width>
+bool gather_rows(const IndexedBlock& given) {
+  const IndexedBlock block = given;  // a copy that the stores cannot alias
+  const auto* index = reinterpret_cast<const Index*>(block.index);
+  const auto bytes = static_cast<std::size_t>((Width == any_width ? block.width : Width) * Unit);
+  for (int64_t k = 0; k < block.count; ++k) {
+    int64_t row = index[k * block.index_step];
+    char* to = block.dense + k * block.dense_step * Unit;
+    const Target target = find_owned(row, block);
+    if (target == Target::found) [[likely]] {
+      std::memcpy(to, block.table + row * block.table_step * Unit, bytes);
+    } else if (target == Target::skipped) {
+      std::memset(to, 0, bytes);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+template <class Index, int Unit, int Width, bool OneIndexPerRow>
+bool gather_strided(const IndexedBlock& given) {
+  const IndexedBlock block = given;
+  const auto* index = reinterpret_cast<const Index*>(block.index);
+  const int64_t width = Width == any_width ? block.width : Width;
+  for (int64_t k = 0; k < block.count; ++k) {
+    int64_t row = 0;
+    Target target = Target::found;
+    for (int64_t w = 0; w < width; ++w) {
+      if (w == 0 || !OneIndexPerRow) {
+        row = index[k * block.index_step + w * block.index_stride];
+        target = find_owned(row, block);
+      }
+      char* to = block.dense + (k * block.dense_step + w * block.dense_stride) * Unit;
+      if (target == Target::found) [[likely]] {
+        std::memcpy(to, block.table + (row * block.table_step + w * block.table_stride) * Unit,
+                    Unit);
+      } else if (target == Target::skipped) {
+        std::memset(to, 0, Unit);
+      } else {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+template <class Index, int Unit, int Width>
+IndexedLoop loop_of_width(const IndexedBlock& shape) {
+  if constexpr (Width != 1) {
+    if (shape.index_stride != 0) return &gather_strided<Index, Unit, Width, false>;
+    if (shape.table_stride != 1 || shape.dense_stride != 1)
+      return &gather_strided<Index, Unit, Width, true>;
+  }
+  return &gather_rows<Index, Unit, Width>;
+}
+
+template <class Index, int Unit>
+IndexedLoop loop_of_unit(const IndexedBlock& shape) {
+  if (shape.width == 1) return loop_of_width<Index, Unit, 1>(shape);
+  if constexpr (Unit == 4 || Unit == 8) {
+    if (shape.width == 2) return loop_of_width<Index, Unit, 2>(shape);
+    if (shape.width == 3) return loop_of_width<Index, Unit, 3>(shape);
+    if (shape.width == 4) return loop_of_width<Index, Unit, 4>(shape);
+    if (shape.width == 8) return loop_of_width<Index, Unit, 8>(shape);
+  }
+  return loop_of_width<Index, Unit, any_width>(shape);
+}
+
+}  // namespace
+
+IndexedLoop gather_loop(DType dtype, DType index_dtype, const IndexedBlock& shape) {
+  return visit_size(dtype, [&]<class T>(T) {
+    return index_dtype == int32 ? loop_of_unit<int32_t, sizeof(T)>(shape)
+                                : loop_of_unit<int64_t, sizeof(T)>(shape);
+  });
+}
+
+}  // namespace xp::detail::simd

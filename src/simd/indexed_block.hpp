@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/indexing.hpp"
+
+namespace xp::detail::simd {
+
+/// `count` rows of `width` dense elements, each tied by an index to an element of the table.
+/// Steps go from row to row and strides along a row, in elements. The index is int32 or int64.
+struct IndexedBlock {
+  char* table;
+  int64_t table_step;
+  int64_t table_stride;
+  const char* index;
+  int64_t index_step;
+  int64_t index_stride;  // 0 when a row has one index
+  char* dense;
+  int64_t dense_step;
+  int64_t dense_stride;
+  int64_t count;
+  int64_t width;
+  IndexRule rule;
+  /// A scatter touches only the table rows [first_owned, first_owned + owned).
+  int64_t first_owned;
+  int64_t owned;
+};
+
+/// False at an index that is out of range.
+using IndexedLoop = bool (*)(const IndexedBlock&);
+
+/// Resolves `row` in place. One comparison decides the common case.
+inline Target find_owned(int64_t& row, const IndexedBlock& block) {
+  const auto owns = [&] {
+    return static_cast<uint64_t>(row) - static_cast<uint64_t>(block.first_owned) <
+           static_cast<uint64_t>(block.owned);
+  };
+  if (owns()) [[likely]]
+    return Target::found;
+  const Target target = block.rule.resolve(row);
+  return target == Target::found && !owns() ? Target::skipped : target;
+}
+
+}  // namespace xp::detail::simd

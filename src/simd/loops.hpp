@@ -1,0 +1,62 @@
+#pragma once
+
+// The host's inner loops. Each lookup returns the loop for this processor; nothing here knows of
+// Kokkos or of threads. Strides are in elements.
+
+#include <cstdint>
+
+#include "core/function.hpp"
+#include "simd/indexed_block.hpp"
+
+namespace xp::detail::simd {
+
+using CopyLoop = void (*)(char* to, int64_t to_stride, const char* from, int64_t from_stride,
+                          int64_t count);
+CopyLoop copy_loop(DType to, DType from);
+/// Widens any integer dtype to int64 indices.
+CopyLoop widen_index_loop(DType from);
+
+/// Contiguous int32 or int64.
+IndexSummary summarize(DType dtype, const char* indices, int64_t count);
+
+/// Chosen by the block's width and strides. A skipped index gathers zeros.
+IndexedLoop gather_loop(DType dtype, DType index_dtype, const IndexedBlock& shape);
+IndexedLoop scatter_loop(Combine kind, DType dtype, DType index_dtype, const IndexedBlock& shape);
+
+/// Combines a private copy into the table, and leaves the identity in the copy.
+using MergeLoop = void (*)(char* table, int64_t table_stride, char* copy, int64_t copy_stride,
+                           int64_t count);
+MergeLoop merge_loop(Combine kind, DType dtype, bool contiguous);
+
+int64_t count_true(const char* mask, int64_t stride, int64_t count);
+/// Writes successive values where the mask is true, and returns how many it used.
+using MaskedLoop = int64_t (*)(char* x, int64_t x_stride, const char* mask, int64_t mask_stride,
+                               const char* values, int64_t value_step, int64_t count);
+MaskedLoop masked_loop(DType dtype);
+
+/// Contiguous float or double; `y` may be one of the inputs. A unary function ignores `b`.
+using MapLoop = void (*)(char* y, const char* a, const char* b, int64_t count);
+MapLoop map_loop(Function function, DType dtype);
+
+/// The most entries that one call of a softmax loop takes.
+inline constexpr int softmax_capacity = 2048;
+
+/// Contiguous data; the result may be one of the inputs. Row r is [bounds[r], bounds[r + 1]), and
+/// bounds[0] is 0. A row's bits do not depend on its neighbours.
+template <class T>
+struct SoftmaxLoops {
+  void (*forward)(const int32_t* bounds, int rows, const T* x, T* y, bool masked_rows_to_zero);
+  void (*backward)(const int32_t* bounds, int rows, const T* y, const T* dy, T* dx);
+  // The passes over one piece of a longer row.
+  T (*maximum)(const T* x, int count);
+  T (*exp_and_sum)(const T* x, T shift, T* y, int count);
+  T (*dot)(const T* a, const T* b, int count);
+};
+SoftmaxLoops<float> softmax_loops(float);
+SoftmaxLoops<double> softmax_loops(double);
+
+// The vector forms behind scatter_loop and merge_loop: float or double, in contiguous rows.
+IndexedLoop vector_scatter_loop(Combine kind, DType dtype, DType index_dtype, int64_t width);
+MergeLoop vector_merge_loop(Combine kind, DType dtype);
+
+}  // namespace xp::detail::simd

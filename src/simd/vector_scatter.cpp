@@ -1,0 +1,174 @@
+// The scatter loops for contiguous rows of float or double.
+
+#include <algorithm>
+
+#include "simd/loops.hpp"
+#include "simd/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/vector_scatter.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/vector_math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace xp::detail::simd::HWY_NAMESPACE {
+namespace {
+
+constexpr int any_width = 0;
+
+template <Combine Kind, class V>
+HWY_INLINE V combine_lanes(V stored, V value) {
+  if constexpr (Kind == Combine::sum) {
+    return hn::Add(stored, value);
+  } else {
+    constexpr bool larger = Kind == Combine::maximum;
+    const auto keep =
+        hn::Or(larger ? hn::Gt(stored, value) : hn::Lt(stored, value), hn::IsNaN(stored));
+    // Equal values differ at most in the sign of a zero.
+    const V tie = larger ? hn::And(stored, value) : hn::Or(stored, value);
+    return hn::IfThenElse(hn::Eq(stored, value), tie, hn::IfThenElse(keep, stored, value));
+  }
+}
+
+// Ever narrower vectors finish the row: a masked or overlapping store would stall the next load
+// of the same row.
+template <Combine Kind, int Lanes, class T>
+HWY_INLINE void combine_tail(T* HWY_RESTRICT slots, const T* HWY_RESTRICT values, int64_t count) {
+  if constexpr (Lanes > 0) {
+    const hn::CappedTag<T, Lanes> d;
+    if (count >= Lanes) {
+      hn::StoreU(combine_lanes<Kind>(hn::LoadU(d, slots), hn::LoadU(d, values)), d, slots);
+      slots += Lanes;
+      values += Lanes;
+      count -= Lanes;
+    }
+    combine_tail<Kind, Lanes / 2>(slots, values, count);
+  }
+}
+
+template <Combine Kind, class T>
+HWY_INLINE void combine_row(T* HWY_RESTRICT slots, const T* HWY_RESTRICT values, int64_t count) {
+  constexpr int full = lanes<hn::ScalableTag<T>>;
+  int64_t i = 0;
+  for (; i + full <= count; i += full) combine_tail<Kind, full>(slots + i, values + i, full);
+  if (i < count) combine_tail<Kind, full / 2>(slots + i, values + i, count - i);
+}
+
+template <Combine Kind, class T, class Index, int Width>
+bool scatter_rows(const IndexedBlock& given) {
+  const IndexedBlock block = given;  // a copy that the stores cannot alias
+  auto* table = reinterpret_cast<T*>(block.table);
+  const auto* index = reinterpret_cast<const Index*>(block.index);
+  const auto* values = reinterpret_cast<const T*>(block.dense);
+  const int64_t width = Width == any_width ? block.width : Width;
+  constexpr int64_t item = sizeof(T);
+  const int64_t rows_ahead = std::clamp<int64_t>(2048 / (width * item), 2, 128);
+  for (int64_t k = 0; k < block.count; ++k) {
+    const T* row_values = values + k * block.dense_step;
+    if constexpr (Width == any_width) {
+      // The processor cannot guess the next rows of the table, nor which values this thread skips.
+      int64_t coming = index[std::min(k + rows_ahead, block.count - 1) * block.index_step];
+      if (find_owned(coming, block) == Target::found) {
+        for (int64_t w = 0; w < width; w += per_cache_line<T>) {
+          prefetch(table + coming * block.table_step + w, 0);
+          prefetch(row_values + w, rows_ahead * block.dense_step * item);
+        }
+      }
+    } else if constexpr (Width > 1) {
+      prefetch(row_values, 2048);
+    }
+    int64_t row = index[k * block.index_step];
+    const Target target = find_owned(row, block);
+    if (target == Target::found) [[likely]] {
+      combine_row<Kind>(table + row * block.table_step, row_values, width);
+    } else if (target == Target::out_of_range) {
+      return false;
+    }
+  }
+  return true;
+}
+
+template <Combine Kind, class T>
+void merge_run(char* table_bytes, int64_t /*table_stride*/, char* copy_bytes,
+               int64_t /*copy_stride*/, int64_t count) {
+  auto* copy = reinterpret_cast<T*>(copy_bytes);
+  combine_row<Kind>(reinterpret_cast<T*>(table_bytes), copy, count);
+  std::fill_n(copy, count, identity<Kind, T>);
+}
+
+template <Combine Kind, class T, class Index>
+IndexedLoop loop_of_width(int64_t width) {
+  switch (width) {
+    case 1:
+      return &scatter_rows<Kind, T, Index, 1>;
+    case 2:
+      return &scatter_rows<Kind, T, Index, 2>;
+    case 3:
+      return &scatter_rows<Kind, T, Index, 3>;
+    case 4:
+      return &scatter_rows<Kind, T, Index, 4>;
+    case 8:
+      return &scatter_rows<Kind, T, Index, 8>;
+    default:
+      return &scatter_rows<Kind, T, Index, any_width>;
+  }
+}
+
+struct ScatterLoops {
+  IndexedLoop scatter;
+  MergeLoop merge;
+};
+
+template <Combine Kind, class T>
+ScatterLoops loops_of_type(DType index_dtype, int64_t width) {
+  return {index_dtype == int32 ? loop_of_width<Kind, T, int32_t>(width)
+                               : loop_of_width<Kind, T, int64_t>(width),
+          &merge_run<Kind, T>};
+}
+
+template <Combine Kind>
+ScatterLoops loops_of_kind(DType dtype, DType index_dtype, int64_t width) {
+  return dtype == float32 ? loops_of_type<Kind, float>(index_dtype, width)
+                          : loops_of_type<Kind, double>(index_dtype, width);
+}
+
+ScatterLoops find_loops(Combine kind, DType dtype, DType index_dtype, int64_t width) {
+  switch (kind) {
+    case Combine::sum:
+      return loops_of_kind<Combine::sum>(dtype, index_dtype, width);
+    case Combine::maximum:
+      return loops_of_kind<Combine::maximum>(dtype, index_dtype, width);
+    default:
+      return loops_of_kind<Combine::minimum>(dtype, index_dtype, width);
+  }
+}
+
+IndexedLoop find_scatter_loop(Combine kind, DType dtype, DType index_dtype, int64_t width) {
+  return find_loops(kind, dtype, index_dtype, width).scatter;
+}
+
+MergeLoop find_merge_loop(Combine kind, DType dtype) {
+  return find_loops(kind, dtype, int32, 1).merge;
+}
+
+}  // namespace
+}  // namespace xp::detail::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace xp::detail::simd {
+
+HWY_EXPORT(find_scatter_loop);
+HWY_EXPORT(find_merge_loop);
+
+IndexedLoop vector_scatter_loop(Combine kind, DType dtype, DType index_dtype, int64_t width) {
+  return HWY_DYNAMIC_DISPATCH(find_scatter_loop)(kind, dtype, index_dtype, width);
+}
+
+MergeLoop vector_merge_loop(Combine kind, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(find_merge_loop)(kind, dtype);
+}
+
+}  // namespace xp::detail::simd
+#endif
