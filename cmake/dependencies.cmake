@@ -9,6 +9,15 @@ if(NOT TARGET hwy::hwy)
   find_package(hwy CONFIG REQUIRED)
 endif()
 
+# By its header: the CMake package of DLPack 1.0 calls itself 0.6.
+find_path(XP_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+file(STRINGS "${XP_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" dlpack_version REGEX "define DLPACK_MAJOR_VERSION 1")
+if(NOT dlpack_version)
+  set(too_old "${XP_DLPACK_INCLUDE_DIR}")
+  unset(XP_DLPACK_INCLUDE_DIR CACHE)
+  message(FATAL_ERROR "xp needs DLPack 1.x, and the header in ${too_old} is older; set XP_DLPACK_INCLUDE_DIR")
+endif()
+
 # Not through find_package, whose version rule differs between Kokkos releases.
 if(Kokkos_VERSION AND Kokkos_VERSION VERSION_LESS 4.5)
   message(FATAL_ERROR "xp needs Kokkos 4.5 or later, but found ${Kokkos_VERSION} in ${Kokkos_DIR}")

@@ -6,29 +6,41 @@ add_library(xp_host OBJECT
   core/loop.cpp
   core/message.cpp
   core/pool.cpp
+  core/precision.cpp
   core/scalar.cpp
   core/storage.cpp
+  io/dlpack.cpp
+  io/file.cpp
+  io/npy.cpp
+  io/npy_header.cpp
+  io/number_format.cpp
+  io/print.cpp
   kernels/dispatch.cpp
   kernels/host/elementwise.cpp
   kernels/host/gather.cpp
   kernels/host/masked.cpp
+  kernels/host/random.cpp
   kernels/host/scatter.cpp
   kernels/host/slabs.cpp
   kernels/host/softmax.cpp
   kernels/host/summarize.cpp
   ops/bincount.cpp
   ops/conversion.cpp
+  ops/creation.cpp
   ops/elementwise.cpp
   ops/gather.cpp
   ops/indices.cpp
   ops/operands.cpp
+  ops/random.cpp
   ops/scatter.cpp
   ops/segment.cpp
+  ops/sequence.cpp
   ops/setitem.cpp
   ops/views.cpp
   simd/copy.cpp
   simd/gather.cpp
   simd/map.cpp
+  simd/random.cpp
   simd/scatter.cpp
   simd/softmax.cpp
   simd/summarize.cpp
@@ -43,6 +55,7 @@ add_library(xp
   $<TARGET_OBJECTS:xp_host>
   core/runtime.cpp
   kernels/index_tools.cpp
+  kernels/sequence.cpp
   kernels/sort.cpp
   kernels/tasks.cpp
   kernels/thread_copies.cpp)
@@ -52,6 +65,7 @@ if(XP_HAS_DEVICE_KERNELS)
     kernels/device/gather.cpp
     kernels/device/masked.cpp
     kernels/device/ordered_sum.cpp
+    kernels/device/random.cpp
     kernels/device/scatter.cpp
     kernels/device/softmax.cpp)
 endif()
@@ -69,6 +83,7 @@ foreach(target xp xp_host)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${XP_DLPACK_INCLUDE_DIR}>)
   # So that a static xp can go into a plugin.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "xp/dtype.hpp"
@@ -98,6 +100,10 @@ class Array {
   detail::Descriptor descriptor_;
   std::shared_ptr<detail::Storage> storage_;
 };
+
+/// What NumPy's print gives: past 1,000 elements, only three at each end of each axis. Fences.
+std::string to_string(const Array& x);
+std::ostream& operator<<(std::ostream& stream, const Array& x);
 
 namespace detail {
 

@@ -26,15 +26,6 @@ struct SourceValue<S> {
 template <class T, class S>
 using ValueOr = std::conditional_t<std::is_void_v<T>, typename SourceValue<S>::type, T>;
 
-template <class T>
-constexpr std::optional<DType> named_dtype() {
-  if constexpr (std::is_void_v<T>) {
-    return std::nullopt;
-  } else {
-    return dtype_of<T>;
-  }
-}
-
 template <class T, class S>
 auto convert_op(const S& source, Conversion conversion) {
   if constexpr (!std::is_void_v<T> && !std::is_same_v<S, Array>) {
@@ -42,6 +33,7 @@ auto convert_op(const S& source, Conversion conversion) {
                   "xp: a complex source can only be cast to a complex dtype or to bool");
   }
   conversion.literal = !Operand<S>;
+  conversion.untyped = conversion.untyped && is_untyped<S>;
   return [&source, conversion](Destination to) {
     if constexpr (Operand<S>) {
       // The result may be the source itself, so it shares ownership.
@@ -54,7 +46,7 @@ auto convert_op(const S& source, Conversion conversion) {
 }
 
 /// `source` as a View of T in the memory of `Exec`, or as an Array if it is one.
-template <class T, class Exec, class S>
+template <class T, class Exec, bool AlwaysCopies, class S>
 auto convert_typed(const char* name, const S& source, std::optional<bool> copy,
                    bool exec_was_given) {
   const auto operation = convert_op<T>(source, {name, named_dtype<T>(), copy, exec_was_given});
@@ -66,9 +58,13 @@ auto convert_typed(const char* name, const S& source, std::optional<bool> copy,
                        std::is_same_v<typename S::memory_space, typename Exec::memory_space>) {
     using Same = typename ViewType<typename S::value_type, static_rank<S>(),
                                    typename S::array_layout, typename S::device_type>::type;
-    if (copy == true) return Same(produce<ResultLike<S>>(operation));
-    require_initialized(name);
-    return Same(source);
+    if constexpr (AlwaysCopies) {
+      return produce<ResultLike<S>>(operation);
+    } else {
+      if (copy == true) return Same(produce<ResultLike<S>>(operation));
+      require_initialized(name);
+      return Same(source);
+    }
   } else {
     return produce<NewView<S, ValueOr<T, S>, static_rank<S>(), typename Exec::device_type>>(
         operation);
@@ -78,59 +74,103 @@ auto convert_typed(const char* name, const S& source, std::optional<bool> copy,
 /// Without T, the values take the dtype of `y`.
 template <class T, class S, class Y>
 Y convert_into(const char* name, const S& source, const Out<Y>& y) {
-  if constexpr (!std::is_void_v<T>) {
-    static_assert(holds<Y>([](DType dtype) { return dtype == dtype_of<T>; }),
-                  "xp: `out` must have the dtype of the result");
-  }
+  static_assert(holds_type<Y, T>(), "xp: `out` must have the dtype of the result");
   static_assert(same_rank<S, Y>(), "xp: `out` must have the rank of the result");
   return produce_into<Array>(y, convert_op<T>(source, {name, named_dtype<T>()}));
 }
 
+/// What sets asarray, as_tensor and tensor apart.
+struct ConversionRules {
+  bool always_copies;
+  /// Without T the result is an Array, not a View of the source's element type.
+  bool untyped_is_array;
+};
+
+inline std::optional<bool> copy_rule(const char* name, ConversionRules rules,
+                                     std::optional<bool> copy) {
+  if (!rules.always_copies) return copy;
+  if (copy == false) throw_always_copies(name);
+  return true;
+}
+
+template <class S>
+Array convert_untyped(const char* name, const S& source, std::optional<DType> dtype,
+                      std::optional<bool> copy, bool exec_was_given) {
+  return produce<Array>(convert_op<void>(source, {.name = name,
+                                                  .dtype = dtype,
+                                                  .copy = copy,
+                                                  .to_instance = exec_was_given || AnyView<S>,
+                                                  .untyped = true}));
+}
+
+template <class T, class Exec, ConversionRules Rules, class S>
+auto convert_as(const char* name, const S& source, std::optional<bool> copy, bool exec_was_given) {
+  if constexpr (std::is_void_v<T> && Rules.untyped_is_array) {
+    return convert_untyped(name, source, std::nullopt, copy, exec_was_given);
+  } else {
+    return convert_typed<T, Exec, Rules.always_copies>(name, source, copy, exec_was_given);
+  }
+}
+
 }  // namespace detail
 
+#define XP_DETAIL_CONVERSION_FORMS(name, rules, Kind, SourceType)                                \
+  template <class T = void, Kind S>                                                              \
+  auto name(const SourceType& source, const CopyOptions& options = {}) {                         \
+    return detail::convert_as<T, detail::DefaultSpace, rules>(                                   \
+        "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), false);      \
+  }                                                                                              \
+  template <Kind S>                                                                              \
+  Array name(const SourceType& source, const ConvertOptions& options) {                          \
+    return detail::convert_untyped("xp::" #name, source, options.dtype.value,                    \
+                                   detail::copy_rule("xp::" #name, rules, options.copy), false); \
+  }                                                                                              \
+  template <class T = void, Kind S, class Y>                                                     \
+  Y name(const SourceType& source, const Out<Y>& y) {                                            \
+    return detail::convert_into<T>("xp::" #name, source, y);                                     \
+  }                                                                                              \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S>                                 \
+  auto name(const Exec& exec, const SourceType& source, const CopyOptions& options = {}) {       \
+    const auto frame = detail::run_on(exec);                                                     \
+    return detail::convert_as<T, Exec, rules>(                                                   \
+        "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), true);       \
+  }                                                                                              \
+  template <detail::ExecutionSpace Exec, Kind S>                                                 \
+  Array name(const Exec& exec, const SourceType& source, const ConvertOptions& options) {        \
+    const auto frame = detail::run_on(exec);                                                     \
+    return detail::convert_untyped("xp::" #name, source, options.dtype.value,                    \
+                                   detail::copy_rule("xp::" #name, rules, options.copy), true);  \
+  }                                                                                              \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S, class Y>                        \
+  Y name(const Exec& exec, const SourceType& source, const Out<Y>& y) {                          \
+    const auto frame = detail::run_on(exec);                                                     \
+    return detail::convert_into<T>("xp::" #name, source, y);                                     \
+  }
+
 // A braced list has no type for a template to deduce, so each depth needs its own overloads.
-#define XP_DETAIL_FOR_EACH_SOURCE(FORMS)                                            \
-  FORMS(detail::Source, S)                                                          \
-  FORMS(detail::Element, detail::List1<S>)                                          \
-  FORMS(detail::Element, detail::List2<S>) FORMS(detail::Element, detail::List3<S>) \
-      FORMS(detail::Element, detail::List4<S>)
+#define XP_DETAIL_CONVERSION(name, rules)                                    \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Source, S)                 \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List1<S>) \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List2<S>) \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List3<S>) \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List4<S>)
 
 /// `asarray[<T>]([exec,] source[, out | options])`: a View, an Array, a scalar, a container or a
 /// nested list, as a View of T in the instance's memory space. Containers and lists are always
 /// copied, a View only if its dtype or space differs. An Array, or `.dtype`, gives an Array.
-#define XP_DETAIL_ASARRAY(Kind, SourceType)                                                    \
-  template <class T = void, Kind S>                                                            \
-  auto asarray(const SourceType& source, const CopyOptions& options = {}) {                    \
-    return detail::convert_typed<T, detail::DefaultSpace>("xp::asarray", source, options.copy, \
-                                                          false);                              \
-  }                                                                                            \
-  template <Kind S>                                                                            \
-  Array asarray(const SourceType& source, const ConvertOptions& options) {                     \
-    return detail::produce<Array>(detail::convert_op<void>(                                    \
-        source, {"xp::asarray", options.dtype.value, options.copy, detail::AnyView<S>}));      \
-  }                                                                                            \
-  template <class T = void, Kind S, class Y>                                                   \
-  Y asarray(const SourceType& source, const Out<Y>& y) {                                       \
-    return detail::convert_into<T>("xp::asarray", source, y);                                  \
-  }                                                                                            \
-  template <class T = void, detail::ExecutionSpace Exec, Kind S>                               \
-  auto asarray(const Exec& exec, const SourceType& source, const CopyOptions& options = {}) {  \
-    const auto frame = detail::run_on(exec);                                                   \
-    return detail::convert_typed<T, Exec>("xp::asarray", source, options.copy, true);          \
-  }                                                                                            \
-  template <detail::ExecutionSpace Exec, Kind S>                                               \
-  Array asarray(const Exec& exec, const SourceType& source, const ConvertOptions& options) {   \
-    const auto frame = detail::run_on(exec);                                                   \
-    return detail::produce<Array>(detail::convert_op<void>(                                    \
-        source, {"xp::asarray", options.dtype.value, options.copy, true}));                    \
-  }                                                                                            \
-  template <class T = void, detail::ExecutionSpace Exec, Kind S, class Y>                      \
-  Y asarray(const Exec& exec, const SourceType& source, const Out<Y>& y) {                     \
-    const auto frame = detail::run_on(exec);                                                   \
-    return detail::convert_into<T>("xp::asarray", source, y);                                  \
-  }
-XP_DETAIL_FOR_EACH_SOURCE(XP_DETAIL_ASARRAY)
-#undef XP_DETAIL_ASARRAY
+XP_DETAIL_CONVERSION(asarray,
+                     (detail::ConversionRules{.always_copies = false, .untyped_is_array = false}))
+
+/// As asarray, but without T it gives an Array, and a scalar or list takes the default precision.
+XP_DETAIL_CONVERSION(as_tensor,
+                     (detail::ConversionRules{.always_copies = false, .untyped_is_array = true}))
+
+/// As as_tensor, but it always copies.
+XP_DETAIL_CONVERSION(tensor,
+                     (detail::ConversionRules{.always_copies = true, .untyped_is_array = true}))
+
+#undef XP_DETAIL_CONVERSION
+#undef XP_DETAIL_CONVERSION_FORMS
 
 /// A copy of `x` in another dtype, in the same space. Floats are truncated to integers and
 /// saturate, NaN giving 0; integers wrap.

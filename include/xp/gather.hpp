@@ -74,6 +74,17 @@ auto take(const Exec& exec, const X& x, const I& indices) {
   return xp::take(x, indices);
 }
 
+template <detail::Operand X, detail::IndexSource I, class Y>
+Y take(const X& x, const I& indices, const Out<Y>& y) {
+  return detail::produce_into<X>(y, detail::take_op(x, indices, std::nullopt, {}));
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand X, detail::IndexSource I, class Y>
+Y take(const Exec& exec, const X& x, const I& indices, const Out<Y>& y) {
+  const auto frame = detail::run_on<X>(exec);
+  return xp::take(x, indices, y);
+}
+
 /// One element of `x` for each of `indices`, along `axis`. The other axes broadcast both ways.
 template <detail::Operand X, detail::Operand I>
 auto take_along_axis(const X& x, const I& indices, Int axis = -1,

@@ -4,6 +4,7 @@
 // its constness and keeps a managed source alive. No kernel runs, so an instance changes nothing.
 
 #include "xp/detail/operand.hpp"
+#include "xp/detail/shape_forms.hpp"
 
 namespace xp {
 namespace detail {
@@ -29,6 +30,33 @@ auto swapaxes(const X& x, Int axis1, Int axis2) {
 template <detail::ExecutionSpace Exec, detail::Operand X>
 auto swapaxes(const Exec& /*exec*/, const X& x, Int axis1, Int axis2) {
   return xp::swapaxes(x, axis1, axis2);
+}
+
+/// The memory of `x` under another shape and other strides, starting `offset` elements from its
+/// first. A ValueError unless every element lies within the span of `x`. Only an Array may have
+/// negative strides, and only a braced shape gives a View.
+template <detail::Operand X, std::size_t Rank>
+auto as_strided(const X& x, const Int (&shape)[Rank], const Strides& strides, Int offset = 0) {
+  const Array window = detail::as_strided(detail::borrow(x), detail::to_shape(shape), strides,
+                                          offset, detail::AnyView<X>);
+  return detail::window_of<X, static_cast<int>(Rank)>(x, window);
+}
+
+template <detail::Operand X, detail::RunTimeShape S>
+Array as_strided(const X& x, const S& shape, const Strides& strides, Int offset = 0) {
+  return detail::as_strided(Array(x), shape, strides, offset, false);
+}
+
+template <detail::Operand X>
+auto as_strided(const X& x, detail::NoAxes /*shape*/, const Strides& strides, Int offset = 0) {
+  return detail::window_of<X, 0>(x,
+                                 detail::as_strided(detail::borrow(x), {}, strides, offset, false));
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand X, std::size_t Rank>
+auto as_strided(const Exec& /*exec*/, const X& x, const Int (&shape)[Rank], const Strides& strides,
+                Int offset = 0) {
+  return xp::as_strided(x, shape, strides, offset);
 }
 
 /// The first `n` entries of `x` along `dim`.

@@ -39,6 +39,28 @@ struct AstypeOptions {
   bool copy = true;
 };
 
+struct CreateOptions {
+  /// Unset: the default precision's. In a typed call it must agree with the type.
+  std::optional<DType> dtype = std::nullopt;
+};
+
+struct EyeOptions {
+  /// The diagonal: above the main one if positive.
+  Int k = 0;
+  std::optional<DType> dtype = std::nullopt;
+};
+
+struct LinspaceOptions {
+  std::optional<DType> dtype = std::nullopt;
+  bool endpoint = true;
+};
+
+struct LogspaceOptions {
+  std::optional<DType> dtype = std::nullopt;
+  bool endpoint = true;
+  double base = 10;
+};
+
 struct SoftmaxOptions {
   /// A permutation of the rows, as from rows_by_length. Balances load; never changes a result.
   std::optional<Array> row_order = std::nullopt;

@@ -7,6 +7,7 @@
 
 #include "core/loop.hpp"
 #include "core/message.hpp"
+#include "core/wide_int.hpp"
 
 namespace xp {
 
@@ -147,6 +148,22 @@ Span span_of(const Shape& shape, const Strides& strides) {
     (reach < 0 ? span.first : span.last) += reach;
   }
   return span;
+}
+
+Span checked_span(const char* call, const Shape& shape, const Strides& strides, DType dtype) {
+  if (strides.size() != shape.size()) {
+    fail<ShapeError>(call, "the shape ", shape, " and the strides ", strides, " differ in length");
+  }
+  const bool empty = checked_bytes(call, shape, dtype) == 0;
+  // With whole extents, and room to spare, so that no loop over the array can overflow either.
+  WideInt bytes = 0;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const WideInt stride = strides[axis];
+    bytes += (stride < 0 ? -stride : stride) * std::max<int64_t>(shape[axis], 1) * itemsize(dtype);
+    if (bytes > INT64_MAX / 8)
+      fail<ValueError>(call, "the span of shape ", shape, " with strides ", strides, " overflows");
+  }
+  return empty ? Span{0, -1} : span_of(shape, strides);
 }
 
 bool may_overlap(const Array& a, const Array& b) {

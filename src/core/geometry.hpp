@@ -50,6 +50,8 @@ struct Span {
   int64_t size() const { return last - first + 1; }
 };
 Span span_of(const Shape& shape, const Strides& strides);
+/// The same for a caller's strides, which may be wrong or overflow. An empty shape has size 0.
+Span checked_span(const char* call, const Shape& shape, const Strides& strides, DType dtype);
 
 /// Conservative: true whenever the address ranges meet.
 bool may_overlap(const Array& a, const Array& b);

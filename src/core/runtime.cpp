@@ -1,7 +1,7 @@
 #include "core/runtime.hpp"
 
 #include <exception>
-#include <string>
+#include <string_view>
 
 #include "core/kokkos_spaces.hpp"
 
@@ -31,6 +31,14 @@ bool is_initialized() { return Kokkos::is_initialized(); }
 bool is_finalized() { return Kokkos::is_finalized(); }
 void on_finalize(void (*hook)()) { Kokkos::push_finalize_hook(hook); }
 bool has_device() { return built_with_device; }
+
+Vendor device_vendor() {
+  const std::string_view space = DeviceExec::name();
+  if (space == "Cuda") return Vendor::cuda;
+  return space == "HIP" ? Vendor::hip : Vendor::other;
+}
+
+int device_number() { return Kokkos::device_id(); }
 
 int concurrency(Instance instance) {
   switch (instance.backend) {

@@ -16,6 +16,11 @@ void on_finalize(void (*hook)());
 
 /// Whether the default execution space is a device.
 bool has_device();
+enum class Vendor : std::uint8_t { other, cuda, hip };
+Vendor device_vendor();
+/// Which of the machine's devices Kokkos uses.
+int device_number();
+
 int concurrency(Instance instance);
 void fence(Instance instance);
 

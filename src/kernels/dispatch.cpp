@@ -58,6 +58,23 @@ void softmax(const Executor& exec, const SoftmaxProblem& problem) {
   XP_DISPATCH(softmax, problem);
 }
 
+void random_reals(const Executor& exec, const RandomSource& source, Distribution distribution,
+                  const Array& y) {
+  if (y.size() == 0) return;
+  XP_DISPATCH(random_reals, source, distribution, y);
+}
+
+void random_integers(const Executor& exec, const RandomSource& source, IntegerRange range,
+                     const Array& y) {
+  if (y.size() == 0) return;
+  XP_DISPATCH(random_integers, source, range, y);
+}
+
+void random_permutation(const Executor& exec, const RandomSource& source, const Array& y) {
+  if (y.size() == 0) return;
+  XP_DISPATCH(random_permutation, source, y);
+}
+
 ElementBytes identity_element(Combine kind, DType dtype) {
   ElementBytes element;
   visit_combine(kind, dtype, [&]<Combine Kind, class T>(CombineTag<Kind>, T) {

@@ -8,6 +8,7 @@
 #include "core/executor.hpp"
 #include "core/function.hpp"
 #include "core/indexing.hpp"
+#include "core/philox.hpp"
 #include "core/scalar_access.hpp"
 
 namespace xp::detail::kernels {
@@ -63,7 +64,12 @@ struct SoftmaxProblem {
   void assign_row(const Executor& exec, const Array& x, const Array& mask, const Array& row);      \
   /* Returns the number of true entries, and writes only if `rows` has as many. Fences. */         \
   int64_t assign_rows(const Executor& exec, const Array& x, const Array& mask, const Array& rows); \
-  void softmax(const Executor& exec, const SoftmaxProblem& problem);
+  void softmax(const Executor& exec, const SoftmaxProblem& problem);                               \
+  void random_reals(const Executor& exec, const RandomSource& source, Distribution distribution,   \
+                    const Array& y);                                                               \
+  void random_integers(const Executor& exec, const RandomSource& source, IntegerRange range,       \
+                       const Array& y);                                                            \
+  void random_permutation(const Executor& exec, const RandomSource& source, const Array& y);
 
 XP_DECLARE_KERNELS
 namespace host {

@@ -1,5 +1,6 @@
 #include "core/runtime.hpp"
 #include "ops/operands.hpp"
+#include "xp/precision.hpp"
 
 namespace xp {
 namespace detail {
@@ -32,8 +33,9 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   const Call call(conversion.name, {{"x", stays || on_source ? &x : nullptr}},
                   on_source ? Destination{} : destination);
 
+  const DType own = conversion.untyped ? default_of_kind(x.dtype()) : x.dtype();
   const DType dtype =
-      conversion.dtype.value_or(destination.out != nullptr ? destination.out->dtype() : x.dtype());
+      conversion.dtype.value_or(destination.out != nullptr ? destination.out->dtype() : own);
   if (!casts_to(x.dtype(), dtype)) {
     fail<TypeError>(call.name(), "a cast from ", x.dtype(), " to ", dtype,
                     " would drop the imaginary part");
@@ -60,6 +62,10 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
 Array literal_buffer(const char* name, const Shape& shape, DType dtype) {
   require_initialized(name);
   return Executor(name, {Backend::host}).allocate(shape, dtype);
+}
+
+void throw_always_copies(const char* name) {
+  fail<ValueError>(name, "copy = false, but it always copies; use xp::as_tensor");
 }
 
 void throw_ragged(const char* name, int axis, int64_t expected, int64_t found) {

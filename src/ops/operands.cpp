@@ -97,10 +97,10 @@ void copy_across(const Executor& exec, const Array& to, const Array& from) {
   runtime::fence(device);
 }
 
-Array on_host(const Executor& exec, const Array& array) {
+Array on_host(const Executor& exec, const Array& array, Order order) {
   runtime::fence(exec.instance());
   const Executor host = exec.reaching(Space::host);
-  Array copy = host.allocate(array.shape(), array.dtype());
+  Array copy = host.allocate(array.shape(), array.dtype(), order);
   copy_across(array.space() == Space::device ? exec : host, copy, array);
   return copy;
 }

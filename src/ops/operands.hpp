@@ -32,8 +32,8 @@ Array scalar_array(const Executor& exec, const char* argument, const Scalar& val
 /// Casts between operands of one shape in any two memory spaces. Across spaces it fences.
 void copy_across(const Executor& exec, const Array& to, const Array& from);
 
-/// A dense row-major host copy; fences.
-Array on_host(const Executor& exec, const Array& array);
+/// A dense host copy; fences.
+Array on_host(const Executor& exec, const Array& array, Order order = Order::row_major);
 
 /// One element, by its row-major position; fences.
 Scalar element_at(const Executor& exec, const Array& array, int64_t position);

@@ -1,5 +1,6 @@
 // Operations that share their source's memory.
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -18,6 +19,24 @@ Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
   std::swap(shape[first], shape[second]);
   std::swap(strides[first], strides[second]);
   return restride(x, shape, strides);
+}
+
+Array as_strided(const Array& x, const Shape& shape, const Strides& strides, int64_t offset,
+                 bool for_view) {
+  constexpr const char* call = "xp::as_strided";
+  require_initialized(call);
+  const Span wanted = checked_span(call, shape, strides, x.dtype());
+  if (for_view && std::ranges::any_of(strides, [](int64_t stride) { return stride < 0; })) {
+    fail<ValueError>(call, "the strides are ", strides,
+                     ", and a View cannot have a negative stride; pass an xp::Array");
+  }
+  const Span source = x.size() == 0 ? Span{0, -1} : span_of(x.shape(), x.strides());
+  // The offset stands alone on its side, so nothing overflows.
+  if (offset < source.first - wanted.first || offset > source.last - wanted.last) {
+    fail<ValueError>(call, "shape ", shape, " with strides ", strides, " at offset ", offset,
+                     " leaves the span of x, which is [", source.first, ", ", source.last + 1, ")");
+  }
+  return restride(x, shape, strides, offset);
 }
 
 Array take_first_n(const Array& x, int64_t dim, int64_t n) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/function.hpp"
+#include "core/philox.hpp"
 #include "simd/indexed_block.hpp"
 
 namespace xp::detail::simd {
@@ -49,11 +50,22 @@ struct SoftmaxLoops {
   void (*backward)(const int32_t* bounds, int rows, const T* y, const T* dy, T* dx);
   // The passes over one piece of a longer row.
   T (*maximum)(const T* x, int count);
-  T (*exp_and_sum)(const T* x, T shift, T* y, int count);
-  T (*dot)(const T* a, const T* b, int count);
+  double (*exp_and_sum)(const T* x, T shift, T* y, int count);
+  double (*dot)(const T* a, const T* b, int count);
 };
 SoftmaxLoops<float> softmax_loops(float);
 SoftmaxLoops<double> softmax_loops(double);
+
+/// Consecutive Philox blocks.
+struct RandomWords {
+  static constexpr int blocks = 64;
+  alignas(64) uint64_t wide[2 * blocks];
+};
+void random_words(const RandomSource& source, uint32_t attempt, int64_t first_block,
+                  RandomWords& words);
+/// Makes as many bytes of float or double as there are of words.
+void random_numbers(Distribution distribution, DType dtype, const RandomWords& words,
+                    char* numbers);
 
 // The vector forms behind scatter_loop and merge_loop: float or double, in contiguous rows.
 IndexedLoop vector_scatter_loop(Combine kind, DType dtype, DType index_dtype, int64_t width);

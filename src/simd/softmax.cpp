@@ -121,6 +121,16 @@ struct Dot {
   }
 };
 
+// Each lane adds only a few terms in T.
+template <class Pass, class T, class... Operands>
+HWY_INLINE double sum_in_double(int count, Operands... operands) {
+  constexpr int piece = 16 * lanes<hn::ScalableTag<T>>;
+  double sum = 0;
+  for (int i = 0; i < count; i += piece)
+    sum += with_fitting_vector<Pass, T>(std::min(piece, count - i), (operands + i)...);
+  return sum;
+}
+
 template <class T>
 struct Workspace {
   using D = hn::ScalableTag<T>;
@@ -173,18 +183,18 @@ T maximum(const T* x, int count) {
 }
 
 template <class T>
-T exp_and_sum(const T* x, T shift, T* y, int count) {
+double exp_and_sum(const T* x, T shift, T* y, int count) {
   Workspace<T> work;
   work.pad(count);
   for (int i = 0; i < count; ++i) work.values[i] = x[i] - shift;
   work.exponentiate(count, x + count, y);
   std::copy_n(work.values, count, y);
-  return with_fitting_vector<Sum, T>(count, work.values + 0);
+  return sum_in_double<Sum, T>(count, work.values + 0);
 }
 
 template <class T>
-T dot(const T* a, const T* b, int count) {
-  return with_fitting_vector<Dot, T>(count, a, b);
+double dot(const T* a, const T* b, int count) {
+  return sum_in_double<Dot, T>(count, a, b);
 }
 
 template <class T>

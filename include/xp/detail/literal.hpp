@@ -32,6 +32,12 @@ struct LiteralTraits<T> {
 template <class T>
 concept Literal = Element<typename LiteralTraits<T>::Value>;
 
+/// Like a Python literal, a scalar or a braced list names no dtype.
+template <class T>
+inline constexpr bool is_untyped = Element<T>;
+template <class T>
+inline constexpr bool is_untyped<std::initializer_list<T>> = true;
+
 template <class T>
 using List1 = std::initializer_list<T>;
 template <class T>

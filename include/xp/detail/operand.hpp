@@ -53,6 +53,21 @@ constexpr bool holds([[maybe_unused]] Test test) {
   }
 }
 
+/// A void T names none.
+template <class T>
+constexpr std::optional<DType> named_dtype() {
+  if constexpr (std::is_void_v<T>) {
+    return std::nullopt;
+  } else {
+    return dtype_of<T>;
+  }
+}
+
+template <class Y, class T>
+constexpr bool holds_type() {
+  return holds<Y>([](DType dtype) { return named_dtype<T>().value_or(dtype) == dtype; });
+}
+
 template <class From, class To>
 constexpr bool widens() {
   if constexpr (AnyView<From> && AnyView<To>) {

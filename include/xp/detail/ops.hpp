@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "xp/array.hpp"
 #include "xp/detail/instance.hpp"
@@ -65,15 +66,21 @@ struct Conversion {
   bool to_instance = false;
   /// The source is a C++ container: it is always copied, and each value must fit the dtype.
   bool literal = false;
+  /// The source is a scalar or a list, so the default precision picks a dtype that is not named.
+  bool untyped = false;
 };
 Array convert(const Array& x, const Conversion& conversion, Destination destination);
 /// Uninitialised row-major host memory, into which nested containers are flattened.
 Array literal_buffer(const char* name, const Shape& shape, DType dtype);
 [[noreturn]] void throw_ragged(const char* name, int axis, std::int64_t expected,
                                std::int64_t found);
+[[noreturn]] void throw_always_copies(const char* name);
 void require_initialized(const char* name);
 
 Array swapaxes(const Array& x, std::int64_t axis1, std::int64_t axis2);
+/// `for_view` refuses negative strides.
+Array as_strided(const Array& x, const Shape& shape, const Strides& strides, std::int64_t offset,
+                 bool for_view);
 Array take_first_n(const Array& x, std::int64_t dim, std::int64_t n);
 
 Array take(const Array& x, const IndexOperand& indices, std::optional<std::int64_t> axis,
@@ -99,6 +106,9 @@ std::int64_t plan_extent(const PlanState* plan);
 enum class Segment : std::uint8_t { sum, max, mean, softmax };
 Array segment(Segment kind, const Array& data, const IndexOperand& ids, std::int64_t num_segments,
               const IndexOptions& options, Destination destination);
+
+Array load_npy(const std::string& path, Destination destination);
+void save_npy(const std::string& path, const Array& x);
 
 Array sigmoid(const Array& x, Destination destination);
 

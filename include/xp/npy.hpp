@@ -1,0 +1,67 @@
+#pragma once
+
+// NumPy's .npy files: format versions 1 to 3, either order and byte order, every xp dtype.
+
+#include <string>
+#include <type_traits>
+
+#include "xp/out.hpp"
+#include "xp/scope.hpp"
+
+namespace xp {
+namespace detail {
+
+template <class DataType, class Exec>
+auto load_as(const std::string& path) {
+  const auto operation = [&](Destination to) { return load_npy(path, to); };
+  if constexpr (std::is_void_v<DataType>) {
+    return produce<Array>(operation);
+  } else {
+    using View = Kokkos::View<DataType, typename Exec::array_layout, typename Exec::device_type>;
+    static_assert(View::rank() == View::rank_dynamic() && is_writable<View>(),
+                  "xp::load: the type must be non-const with run-time extents, such as double**");
+    return produce<View>(operation);
+  }
+}
+
+}  // namespace detail
+
+/// The file as an Array in the instance's memory space, with the file's dtype and order.
+/// `load<double**>(path)` gives a View, whose dtype the file's must equal or widen to.
+template <class DataType = void>
+auto load(const std::string& path) {
+  return detail::load_as<DataType, detail::DefaultSpace>(path);
+}
+
+template <class DataType = void, detail::ExecutionSpace Exec>
+auto load(const Exec& exec, const std::string& path) {
+  const auto frame = detail::run_on(exec);
+  return detail::load_as<DataType, Exec>(path);
+}
+
+/// Reads into `y`, which must have the file's shape.
+template <class Y>
+Y load(const std::string& path, const Out<Y>& y) {
+  return detail::produce_into<Array>(
+      y, [&](detail::Destination to) { return detail::load_npy(path, to); });
+}
+
+template <detail::ExecutionSpace Exec, class Y>
+Y load(const Exec& exec, const std::string& path, const Out<Y>& y) {
+  const auto frame = detail::run_on<Y>(exec);
+  return xp::load(path, y);
+}
+
+/// Writes exactly `path`, through a temporary file: a failure leaves any old file whole. Fences.
+template <detail::Operand X>
+void save(const std::string& path, const X& x) {
+  detail::save_npy(path, detail::borrow(x));
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand X>
+void save(const Exec& exec, const std::string& path, const X& x) {
+  const auto frame = detail::run_on<X>(exec);
+  xp::save(path, x);
+}
+
+}  // namespace xp

@@ -1,0 +1,30 @@
+#pragma once
+
+// Exact arithmetic on scalars that may be int64 or uint64.
+
+#include <cstdint>
+
+#include "core/scalar_access.hpp"
+
+namespace xp::detail {
+
+__extension__ using WideInt = __int128;
+
+/// Whether it is an integer in the range of int64 or of uint64.
+inline bool is_whole(const Scalar& value) {
+  return ScalarAccess::fits(value, int64) || ScalarAccess::fits(value, uint64);
+}
+
+inline WideInt exact_integer(const Scalar& whole) {
+  return ScalarAccess::fits(whole, int64) ? WideInt{whole.as<std::int64_t>()}
+                                          : WideInt{whole.as<std::uint64_t>()};
+}
+
+/// Beyond 64 bits it becomes a double that fits no integer dtype.
+inline Scalar to_scalar(WideInt value) {
+  if (value >= INT64_MIN && value <= INT64_MAX) return static_cast<std::int64_t>(value);
+  if (value > 0 && value <= UINT64_MAX) return static_cast<std::uint64_t>(value);
+  return static_cast<double>(value) * (1 + 0x1p-52);
+}
+
+}  // namespace xp::detail

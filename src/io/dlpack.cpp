@@ -1,0 +1,194 @@
+#include "xp/dlpack.hpp"
+
+#include <dlpack/dlpack.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+
+#include "core/call.hpp"
+#include "core/message.hpp"
+#include "core/runtime.hpp"
+#include "core/storage.hpp"
+
+#if !defined(DLPACK_MAJOR_VERSION) || DLPACK_MAJOR_VERSION != 1
+#error "xp needs a DLPack 1.x header"
+#endif
+
+namespace xp {
+namespace detail {
+namespace {
+
+constexpr const char* importing = "xp::from_dlpack";
+
+DLDataType dlpack_type(DType dtype) {
+  const DLDataTypeCode code = is_bool(dtype)       ? kDLBool
+                              : is_signed(dtype)   ? kDLInt
+                              : is_unsigned(dtype) ? kDLUInt
+                              : is_float(dtype)    ? kDLFloat
+                                                   : kDLComplex;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
+}
+
+DType dtype_from(DLDataType type) {
+  for (int number = 0; number <= static_cast<int>(complex128); ++number) {
+    const DLDataType known = dlpack_type(static_cast<DType>(number));
+    if (type.code == known.code && type.bits == known.bits && type.lanes == 1)
+      return static_cast<DType>(number);
+  }
+  const char* kind =
+      type.code == kDLBfloat ? " (bfloat)" : (type.code == kDLFloat ? " (float)" : "");
+  fail<TypeError>(importing, "no xp dtype has type code ", type.code, kind, ", ", type.bits,
+                  " bits and ", type.lanes, " lanes");
+}
+
+DLDevice dlpack_device(Space space) {
+  using runtime::Vendor;
+  if (space == Space::host) return {kDLCPU, 0};
+  const Vendor vendor = runtime::device_vendor();
+  if (vendor == Vendor::cuda)
+    return space == Space::shared ? DLDevice{kDLCUDAManaged, 0}
+                                  : DLDevice{kDLCUDA, runtime::device_number()};
+  return {vendor == Vendor::hip ? kDLROCM : kDLOneAPI, runtime::device_number()};
+}
+
+Space space_from(const DLDevice& device) {
+  // By its bytes: a producer may use a number that this header's enum lacks.
+  std::int32_t type = 0;
+  std::memcpy(&type, &device.device_type, sizeof type);
+  if (type == kDLCPU) return Space::host;
+  const runtime::Vendor vendor = runtime::device_vendor();
+  if (type == kDLCUDAHost || type == kDLCUDAManaged)
+    return vendor == runtime::Vendor::cuda ? Space::shared : Space::host;
+  if (type == kDLROCMHost) return vendor == runtime::Vendor::hip ? Space::shared : Space::host;
+  if (!runtime::has_device() || type != dlpack_device(Space::device).device_type) {
+    fail<TypeError>(importing, "the tensor is on a device of type ", type,
+                    type == kDLCUDA ? " (CUDA)" : "", ", which this build of Kokkos cannot reach");
+  }
+  if (device.device_id != runtime::device_number()) {
+    fail<TypeError>(importing, "the tensor is on device ", device.device_id,
+                    ", but Kokkos runs on device ", runtime::device_number());
+  }
+  return Space::device;
+}
+
+Descriptor describe(const DLTensor& tensor, bool writable) {
+  if (tensor.ndim < 0 || tensor.ndim > max_rank) {
+    fail<ShapeError>(importing, "the tensor has rank ", tensor.ndim, ", and the limit is ",
+                     max_rank);
+  }
+  if (tensor.ndim > 0 && tensor.shape == nullptr)
+    fail<ValueError>(importing, "the tensor's shape is null");
+  Descriptor descriptor{nullptr, dtype_from(tensor.dtype), space_from(tensor.device), writable, {},
+                        {}};
+  for (int axis = 0; axis < tensor.ndim; ++axis) descriptor.shape.push_back(tensor.shape[axis]);
+  const bool empty = checked_bytes(importing, descriptor.shape, descriptor.dtype) == 0;
+  descriptor.strides = dense_strides(descriptor.shape);
+  if (empty) return descriptor;
+
+  if (tensor.strides != nullptr) {
+    for (int axis = 0; axis < tensor.ndim; ++axis) descriptor.strides[axis] = tensor.strides[axis];
+    checked_span(importing, descriptor.shape, descriptor.strides, descriptor.dtype);
+  }
+  if (tensor.data == nullptr)
+    fail<ValueError>(importing, "the tensor has shape ", descriptor.shape,
+                     ", but its data is null");
+  // A device moves a complex64 as one word.
+  const int alignment = descriptor.space == Space::host ? itemsize(real_part(descriptor.dtype))
+                                                        : std::min(itemsize(descriptor.dtype), 8);
+  if ((reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset) %
+          static_cast<unsigned>(alignment) !=
+      0) {
+    fail<ValueError>(importing, "the tensor's data is not aligned to the ", alignment,
+                     " bytes that ", descriptor.dtype, " needs");
+  }
+  descriptor.data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+  return descriptor;
+}
+
+// The producer may reuse the memory as soon as its deleter runs, so queued kernels must end first.
+template <class Managed>
+class ImportedStorage final : public Storage {
+ public:
+  explicit ImportedStorage(Managed* tensor) : tensor_(tensor) {}
+
+  ~ImportedStorage() override {
+    uses_.wait();
+    if (tensor_->deleter != nullptr) tensor_->deleter(tensor_);
+  }
+
+  void note_use(Instance instance) override { uses_.add(instance); }
+
+ private:
+  Managed* tensor_;
+  QueuedUses uses_;
+};
+
+template <class Managed>
+Array import_tensor(Managed* tensor) {
+  if (tensor == nullptr) fail<ValueError>(importing, "the tensor is null");
+  const auto storage = std::make_shared<ImportedStorage<Managed>>(tensor);
+  require_initialized(importing);
+  bool writable = true;
+  if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
+    if (tensor->version.major != DLPACK_MAJOR_VERSION) {
+      fail<ValueError>(importing, "the tensor has DLPack version ", tensor->version.major, ".",
+                       tensor->version.minor, ", and xp reads 1.x");
+    }
+    writable = (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0;
+  }
+  return ArrayAccess::make(describe(tensor->dl_tensor, writable), storage);
+}
+
+template <class Managed>
+struct Exported {
+  Managed managed{};
+  Array array;
+  Shape shape;
+  Strides strides;
+};
+
+template <class Managed>
+Managed* export_tensor(const char* name, const Array& x) {
+  const Call call(name, {{"x", &x}});
+  runtime::fence(call.instance());
+  auto* exported = new Exported<Managed>{{}, x, x.shape(), x.strides()};
+  exported->managed.dl_tensor = {.data = x.size() == 0 ? nullptr : x.data(),
+                                 .device = dlpack_device(x.space()),
+                                 .ndim = x.ndim(),
+                                 .dtype = dlpack_type(x.dtype()),
+                                 .shape = &exported->shape[0],
+                                 .strides = &exported->strides[0],
+                                 .byte_offset = 0};
+  exported->managed.manager_ctx = exported;
+  exported->managed.deleter = [](Managed* self) {
+    delete static_cast<Exported<Managed>*>(self->manager_ctx);
+  };
+  return &exported->managed;
+}
+
+}  // namespace
+}  // namespace detail
+
+Array from_dlpack(DLManagedTensorVersioned* tensor) { return detail::import_tensor(tensor); }
+
+Array from_dlpack(DLManagedTensor* tensor) { return detail::import_tensor(tensor); }
+
+DLManagedTensorVersioned* to_dlpack(const Array& x) {
+  auto* tensor = detail::export_tensor<DLManagedTensorVersioned>("xp::to_dlpack", x);
+  tensor->version = {1,
+                     0};  // the oldest that has all it uses, so that the most consumers accept it
+  tensor->flags = x.writable() ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
+  return tensor;
+}
+
+DLManagedTensor* to_dlpack_unversioned(const Array& x) {
+  constexpr const char* call = "xp::to_dlpack_unversioned";
+  if (!x.writable())
+    detail::fail<ValueError>(call, "x is read-only, which only xp::to_dlpack can say");
+  return detail::export_tensor<DLManagedTensor>(call, x);
+}
+
+}  // namespace xp

@@ -1,0 +1,18 @@
+#pragma once
+
+// Numbers as NumPy prints them with its default options.
+
+#include <string>
+#include <vector>
+
+#include "xp/array.hpp"
+
+namespace xp::detail {
+
+/// The elements of a dense host array in one common format, all of one width.
+std::vector<std::string> format_elements(const Array& values);
+
+/// The element of a rank-0 host array, in full precision.
+std::string format_lone_element(const Array& value);
+
+}  // namespace xp::detail

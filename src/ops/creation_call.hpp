@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ops/operands.hpp"
+#include "xp/detail/creation_ops.hpp"
+#include "xp/precision.hpp"
+
+namespace xp::detail {
+
+/// A call that makes an array from no operand.
+class CreationCall : public Call {
+ public:
+  /// `kind` picks the default dtype, where nothing else names one.
+  CreationCall(const Creation& creation, DType kind)
+      : Call(creation.name, {{"x", creation.like}}, creation.destination),
+        creation_(creation),
+        dtype_(default_of_kind(kind)) {
+    if (creation.destination.out != nullptr) dtype_ = creation.destination.out->dtype();
+    if (creation.like != nullptr) dtype_ = creation.like->dtype();
+    dtype_ = creation.dtype.value_or(dtype_);
+    checked_bytes(name(), creation.shape, dtype_);
+  }
+
+  DType dtype() const { return dtype_; }
+
+  void require_dtype(bool is_supported, const char* supported) const {
+    if (!is_supported) fail<TypeError>(name(), "the dtype must be ", supported, ", not ", dtype_);
+  }
+
+  /// A ValueError that names `argument` unless the value fits the dtype.
+  ElementBytes element(const char* argument, const Scalar& value) const {
+    return ScalarAccess::element(value, name(), argument, dtype_);
+  }
+
+  Array make(const Shape& shape) const {
+    return result(shape, dtype_,
+                  creation_.like != nullptr ? order_of(*creation_.like) : Order::row_major);
+  }
+  Array make() const { return make(creation_.shape); }
+
+ private:
+  const Creation& creation_;
+  DType dtype_;
+};
+
+}  // namespace xp::detail

@@ -1,0 +1,169 @@
+#include "kernels/sequence.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <limits>
+
+#include "core/wide_int.hpp"
+#include "ops/creation_call.hpp"
+
+namespace xp::detail {
+namespace {
+
+void require_finite(const Call& call, const char* argument, const Scalar& value) {
+  const auto number = value.as<std::complex<double>>();
+  if (!std::isfinite(number.real()) || !std::isfinite(number.imag())) {
+    fail<ValueError>(call.name(), argument, " = ", value, " is not finite");
+  }
+}
+
+[[noreturn]] void throw_too_long(const Call& call, const Scalar& start, const Scalar& stop,
+                                 const Scalar& step) {
+  fail<ValueError>(call.name(), "the length from ", start, " to ", stop, " in steps of ", step,
+                   " overflows");
+}
+
+int64_t exact_length(const Call& call, const Scalar& start, const Scalar& stop, const Scalar& step,
+                     bool inclusive) {
+  const WideInt size = exact_integer(step) < 0 ? -exact_integer(step) : exact_integer(step);
+  const WideInt distance =
+      (exact_integer(stop) - exact_integer(start)) * (exact_integer(step) < 0 ? -1 : 1);
+  const WideInt reach = inclusive ? distance : distance - 1;
+  if (reach < 0) return 0;
+  if (reach / size >= highest<int64_t>) throw_too_long(call, start, stop, step);
+  return static_cast<int64_t>(reach / size + 1);
+}
+
+int64_t real_length(const Call& call, double start, double stop, double step, bool inclusive) {
+  const double steps =
+      std::isfinite(stop - start) ? (stop - start) / step : stop / step - start / step;
+  if (steps >= 0x1p62) throw_too_long(call, start, stop, step);
+  if (step > 0 ? stop < start : stop > start) return 0;
+  // The quotient may underflow, but `start` itself is still in the range.
+  if (!inclusive)
+    return std::max<int64_t>(static_cast<int64_t>(std::ceil(steps)), start != stop ? 1 : 0);
+  // An end that rounding puts just short of a whole step, as 0.3 is for 0.1, still counts.
+  const double rounding = 4 * std::numeric_limits<double>::epsilon() *
+                          std::max(std::abs(start), std::abs(stop)) / std::abs(step);
+  return static_cast<int64_t>(std::floor(steps + std::min(rounding, 0.25))) + 1;
+}
+
+Array stepped(const Creation& creation, const Scalar& start, const Scalar& stop, const Scalar& step,
+              bool inclusive) {
+  const bool all_integers =
+      !is_inexact(start.kind()) && !is_inexact(stop.kind()) && !is_inexact(step.kind());
+  const CreationCall call(creation, all_integers ? int64 : float64);
+  call.require_dtype(is_integer(call.dtype()) || is_float(call.dtype()),
+                     "an integer or a real float");
+  for (const auto& [argument, value] :
+       {std::pair{"start", &start}, {inclusive ? "end" : "stop", &stop}, {"step", &step}}) {
+    if (is_complex(value->kind()))
+      fail<TypeError>(call.name(), argument, " = ", *value, " is complex");
+    require_finite(call, argument, *value);
+  }
+  const auto first = start.as<double>();
+  const auto stride = step.as<double>();
+  if (stride == 0) fail<ValueError>(call.name(), "step must not be 0");
+
+  const bool all_whole = is_whole(start) && is_whole(stop) && is_whole(step);
+  const int64_t length = all_integers || (all_whole && is_integer(call.dtype()))
+                             ? exact_length(call, start, stop, step, inclusive)
+                             : real_length(call, first, stop.as<double>(), stride, inclusive);
+  if (length == 0) return call.make({0});
+  call.element("start", start);
+
+  if (is_integer(call.dtype())) {
+    if (!is_whole(step))
+      fail<ValueError>(call.name(), "step = ", step, " is not a whole number, as ", call.dtype(),
+                       " needs");
+    const WideInt last = exact_integer(start) + WideInt{length - 1} * exact_integer(step);
+    call.element("the last element", to_scalar(last));
+    Array y = call.make({length});
+    kernels::integer_sequence(call, y, static_cast<uint64_t>(exact_integer(start)),
+                              static_cast<uint64_t>(exact_integer(step)));
+    return y;
+  }
+  const bool halved = !std::isfinite(static_cast<double>(length - 1) * stride);
+  call.element("the last element",
+               2 * (first / 2 + static_cast<double>(length - 1) * (stride / 2)));
+  Array y = call.make({length});
+  kernels::real_sequence(call, y, {first, halved ? stride / 2 : stride, halved});
+  return y;
+}
+
+kernels::RealSequence spaced(double start, double stop, int64_t count, bool endpoint) {
+  const auto intervals = static_cast<double>(std::max<int64_t>(endpoint ? count - 1 : count, 1));
+  const bool halved = !std::isfinite(stop - start);
+  return {.start = start,
+          .step = (halved ? stop / 2 - start / 2 : stop - start) / intervals,
+          .halved = halved,
+          .last = endpoint && count > 1 ? std::optional(stop) : std::nullopt};
+}
+
+// The real or the imaginary parts of a rank-1 array.
+Array complex_part(const Array& y, int part) {
+  Descriptor descriptor = ArrayAccess::descriptor(y);
+  descriptor.dtype = real_part(y.dtype());
+  return restride(ArrayAccess::make(descriptor), y.shape(), {2 * y.strides()[0]}, part);
+}
+
+}  // namespace
+
+Array make_arange(const Creation& creation, const Scalar& start, const Scalar& stop,
+                  const Scalar& step) {
+  return stepped(creation, start, stop, step, false);
+}
+
+Array make_range(const Creation& creation, const Scalar& start, const Scalar& end,
+                 const Scalar& step) {
+  return stepped(creation, start, end, step, true);
+}
+
+Array make_linspace(const Creation& creation, const Scalar& start, const Scalar& stop,
+                    bool endpoint) {
+  const CreationCall call(
+      creation, is_complex(start.kind()) || is_complex(stop.kind()) ? complex128 : float64);
+  call.require_dtype(is_inexact(call.dtype()), "a floating type");
+  require_finite(call, "start", start);
+  require_finite(call, "stop", stop);
+  call.element("start", start);
+  call.element("stop", stop);
+  Array y = call.make();
+  const auto from = start.as<std::complex<double>>();
+  const auto to = stop.as<std::complex<double>>();
+  const bool has_parts = is_complex(y.dtype());
+  kernels::real_sequence(call, has_parts ? complex_part(y, 0) : y,
+                         spaced(from.real(), to.real(), y.size(), endpoint));
+  if (has_parts)
+    kernels::real_sequence(call, complex_part(y, 1),
+                           spaced(from.imag(), to.imag(), y.size(), endpoint));
+  return y;
+}
+
+Array make_logspace(const Creation& creation, double start, double stop, bool endpoint,
+                    double base) {
+  const CreationCall call(creation, float64);
+  call.require_dtype(is_float(call.dtype()), "float32 or float64");
+  require_finite(call, "start", start);
+  require_finite(call, "stop", stop);
+  require_finite(call, "base", base);
+  if (base <= 0) fail<ValueError>(call.name(), "base = ", Scalar(base), " is not positive");
+  const int64_t count = creation.shape[0];
+  kernels::RealSequence exponents = spaced(start, stop, count, endpoint);
+  exponents.base = base;
+  const double last = exponents.last.value_or(
+      start + static_cast<double>(count - 1) * exponents.step * (exponents.halved ? 2 : 1));
+  for (const double exponent : {start, last}) {
+    const double power = std::pow(base, exponent);
+    if (count > 0 && (std::isinf(power) || !ScalarAccess::fits(power, call.dtype()))) {
+      fail<ValueError>(call.name(), Scalar(base), " to the power ", Scalar(exponent),
+                       " does not fit ", call.dtype());
+    }
+  }
+  Array y = call.make();
+  kernels::real_sequence(call, y, exponents);
+  return y;
+}
+
+}  // namespace xp::detail
