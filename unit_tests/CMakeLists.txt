@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
+find_path(XP_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 if(NOT TARGET hwy::hwy)
   find_package(hwy REQUIRED)
 endif()
@@ -21,16 +22,33 @@ add_executable(
   array_test.cpp
   binning_test.cpp
   conversion_test.cpp
+  creation_test.cpp
   determinism_test.cpp
+  dlpack_test.cpp
   execution_test.cpp
   gather_test.cpp
   main.cpp
+  neighbour_graph_test.cpp
+  npy_test.cpp
+  print_test.cpp
+  random_test.cpp
   scatter_property_test.cpp
   scatter_test.cpp
   sigmoid_test.cpp
   sparse_test.cpp
   view_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
+target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
+# Two of Philox's known answers lie beyond any counter that a public call reaches.
+set_property(SOURCE random_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
+set_property(SOURCE npy_test.cpp PROPERTY COMPILE_DEFINITIONS
+                                          "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\"")
+
+# Only compiled, so that it cannot rot; its top comment says how to run it.
+add_library(xp_npy_header_fuzzer OBJECT fuzz/npy_header_fuzzer.cpp)
+target_include_directories(xp_npy_header_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(xp_npy_header_fuzzer PRIVATE xp::xp)
+xp_warnings(xp_npy_header_fuzzer)
 
 add_executable(xp_life_cycle_test life_cycle_test.cpp)
 target_link_libraries(xp_life_cycle_test PRIVATE xp::xp GTest::gtest_main)
@@ -85,6 +103,7 @@ xp_add_test(unit.large 2 host xp_unit_tests --gtest_also_run_disabled_tests
 set_tests_properties(unit.large PROPERTIES LABELS large)
 
 add_subdirectory(compile)
+add_subdirectory(numpy)
 add_subdirectory(packaging)
 if(XP_BUILD_EXAMPLES)
   add_subdirectory(demo)

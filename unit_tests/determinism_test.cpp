@@ -1,4 +1,4 @@
-// Sums of fractions, whose bits depend on the order of the additions.
+// Sums of fractions, whose bits depend on the order of the additions, and random numbers.
 
 #include <cstddef>
 #include <cstdint>
@@ -56,6 +56,26 @@ void for_each_sum(bool deterministic, const Visit& visit) {
   }
 }
 
+void for_each_draw(const Visit& visit) {
+  for (const int64_t size : {1001, 100003}) {
+    const auto draw = [&](const char* call, DType dtype,
+                          const std::function<Array(xp::Generator&)>& make) {
+      visit(describe(call, size, dtype), [&] {
+        xp::Generator generator(1, 2);
+        return make(generator);
+      });
+    };
+    for (const DType dtype : float_dtypes) {
+      const xp::CreateOptions options{.dtype = dtype};
+      draw("rand", dtype, [&](xp::Generator& g) { return xp::rand(g, {size}, options); });
+      draw("randn", dtype, [&](xp::Generator& g) { return xp::randn(g, {size}, options); });
+    }
+    draw("randint", xp::int64,
+         [&](xp::Generator& g) { return xp::randint(g, 0, int64_t{3} << 61, size); });
+    draw("randperm", xp::int64, [&](xp::Generator& g) { return xp::randperm(g, size); });
+  }
+}
+
 std::size_t digest(const Array& array) {
   const Tensor tensor = download(array);
   const std::vector<unsigned char>& bytes = tensor.bytes();
@@ -65,11 +85,13 @@ std::size_t digest(const Array& array) {
 
 // compare_thread_counts.cmake reads the lines that this prints.
 TEST(Determinism, DeterministicSumsRepeat) {
-  for_each_sum(true, [](const std::string& label, const std::function<Array()>& sum) {
-    const std::size_t first = digest(sum());
-    EXPECT_EQ(digest(sum()), first) << label;
+  const Visit print_digest = [](const std::string& label, const std::function<Array()>& make) {
+    const std::size_t first = digest(make());
+    EXPECT_EQ(digest(make()), first) << label;
     std::cout << "digest of " << label << ": " << first << '\n';
-  });
+  };
+  for_each_sum(true, print_digest);
+  for_each_draw(print_digest);
 }
 
 TEST(Determinism, DefaultSumsRepeatOnTheHost) {
