@@ -1,4 +1,7 @@
 add_subdirectory(lj_demo)
+if(XP_LAMMPS_SOURCE_DIR)
+  add_subdirectory(lammps)
+endif()
 
 add_executable(xp_first_steps first_steps.cpp)
 target_link_libraries(xp_first_steps PRIVATE xp::xp)

@@ -27,9 +27,11 @@ add_library(xp_host OBJECT
   ops/bincount.cpp
   ops/conversion.cpp
   ops/creation.cpp
+  ops/edge_functions.cpp
   ops/elementwise.cpp
   ops/gather.cpp
   ops/indices.cpp
+  ops/neighbour_graph.cpp
   ops/operands.cpp
   ops/random.cpp
   ops/scatter.cpp
@@ -54,7 +56,9 @@ endif()
 add_library(xp
   $<TARGET_OBJECTS:xp_host>
   core/runtime.cpp
+  kernels/edge_sums.cpp
   kernels/index_tools.cpp
+  kernels/neighbour_lists.cpp
   kernels/sequence.cpp
   kernels/sort.cpp
   kernels/tasks.cpp
@@ -68,6 +72,9 @@ if(XP_HAS_DEVICE_KERNELS)
     kernels/device/random.cpp
     kernels/device/scatter.cpp
     kernels/device/softmax.cpp)
+endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  set_source_files_properties(kernels/sequence.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
 add_library(xp::xp ALIAS xp)
 target_link_libraries(xp PUBLIC Kokkos::kokkos Kokkos::kokkoskernels PRIVATE hwy::hwy)

@@ -267,5 +267,25 @@ TEST(Segment, MatchesTheReferenceAtParallelSizes) {
   expect_segments(random, xp::float64, {60001}, 40, true);
 }
 
+TEST(Bincount, APlansPaddingStaysOutOfBinsPastItsExtent) {
+  const xp::IndexPlan plan(ints({0, -1, 1}), 2,
+                           {.indices = xp::Indices::skip_negative, .deterministic = true});
+  EXPECT_TRUE(
+      has_values(xp::bincount(plan, doubles({1, 10, 100}), {.minlength = 4}), {1, 100, 0, 0}));
+}
+
+TEST(Segments, FarMoreOfThemThanRowsNeedLittleScratch) {
+  const int64_t segments = int64_t{1} << 20;
+  const Array data = array_of(xp::float32, {3, 5}, {1, 2, 3, 4, 5, 9, 9, 9, 9, 9, 1, 2, 3, 4, 5});
+  const Array ids = ints({7, 0, 7});
+  const auto means = xp::empty<float>(segments, 5);
+  xp::release_cached_memory();
+  xp::segment_mean(data, ids, segments, xp::out(means));
+  EXPECT_LT(xp::memory_usage().bytes_cached, 40 << 20);
+  EXPECT_TRUE(has_values(xp::take(means, ints({7, 0}), 0), {1, 2, 3, 4, 5, 9, 9, 9, 9, 9}));
+  EXPECT_TRUE(has_values(xp::segment_softmax(data, ids, segments),
+                         {0.5, 0.5, 0.5, 0.5, 0.5, 1, 1, 1, 1, 1, 0.5, 0.5, 0.5, 0.5, 0.5}));
+}
+
 }  // namespace
 }  // namespace xp_test

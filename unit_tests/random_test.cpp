@@ -516,7 +516,7 @@ TEST(GeneratorState, ARestartContinuesWhereTheRunStopped) {
 
 // Restart files hold this text.
 TEST(GeneratorState, TheStoredFormatIsFixed) {
-  const char* text = "xp-philox4x32-10 1 18446744073709551615 4294967295 5000000000";
+  const char* text = "xp-philox4x32-10 1 18446744073709551615 4294967295 5000000000 end";
   const State state{all_ones, 0xffffffff, 5000000000};
   std::ostringstream written;
   written << Generator(state);
@@ -530,10 +530,10 @@ TEST(GeneratorState, TheStoredFormatIsFixed) {
 
 TEST(GeneratorState, RefusesOtherText) {
   for (const char* text :
-       {"", "mt19937 1 2 3 4", "xp-philox4x32-10 2 2 3 4", "xp-philox4x32-10 1 2 3",
-        "xp-philox4x32-10 1 -2 3 4", "xp-philox4x32-10 1 2 3 4x",
-        "xp-philox4x32-10 1 18446744073709551616 3 4", "xp-philox4x32-10 1 2 4294967296 4",
-        "xp-philox4x32-10 1 2 3 281474976710657"}) {
+       {"", "xp-philox4x32-10 1 2 3 4", "mt19937 1 2 3 4", "xp-philox4x32-10 2 2 3 4 end",
+        "xp-philox4x32-10 1 2 3 end", "xp-philox4x32-10 1 -2 3 4 end",
+        "xp-philox4x32-10 1 2 3 4x end", "xp-philox4x32-10 1 18446744073709551616 3 4 end",
+        "xp-philox4x32-10 1 2 4294967296 4 end", "xp-philox4x32-10 1 2 3 281474976710657 end"}) {
     std::istringstream stored(text);
     Generator generator(8);
     EXPECT_THROW(stored >> generator, xp::ValueError) << text;

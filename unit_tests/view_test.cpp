@@ -211,5 +211,12 @@ TEST(ViewKinds, DefaultConstructedIsEmpty) {
   EXPECT_TRUE(has_values(xp::add_at(vector_of<double>({1}), View<int*>(), View<double*>()), {1}));
 }
 
+TEST(Views, OneWithElementsButNoMemoryIsRefused) {
+  const Kokkos::View<double> unallocated;
+  EXPECT_THROW(xp::sigmoid(unallocated), xp::ValueError);
+  EXPECT_THROW(xp::asarray<float>(unallocated), xp::ValueError);
+  EXPECT_THROW(xp::sigmoid(Kokkos::View<double>("x"), xp::out(unallocated)), xp::ValueError);
+}
+
 }  // namespace
 }  // namespace xp_test

@@ -9,17 +9,16 @@ namespace {
 
 /// The Lennard-Jones term of one edge. Everything else is xp's gathers and scatters.
 struct PairTerm {
-  Vectors x_i, x_j, shift, force;
+  Kokkos::View<const double* [3], Kokkos::LayoutRight> d;
+  Vectors gradient;
   Scalars energy, logit;
 
   KOKKOS_FUNCTION void operator()(std::int64_t edge) const {
-    double d[3];
-    for (int k = 0; k < 3; ++k) d[k] = x_j(edge, k) - x_i(edge, k) + shift(edge, k);
-    const double r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+    const double r2 = d(edge, 0) * d(edge, 0) + d(edge, 1) * d(edge, 1) + d(edge, 2) * d(edge, 2);
     const double inverse_r6 = 1 / (r2 * r2 * r2);
-    const double scale = 24 * inverse_r6 * (1 - 2 * inverse_r6) / r2;
-    for (int k = 0; k < 3; ++k) force(edge, k) = scale * d[k];
     energy(edge) = 2 * inverse_r6 * (inverse_r6 - 1);  // half, as each pair is listed twice
+    const double slope = 12 * inverse_r6 * (1 - 2 * inverse_r6) / r2;
+    for (int k = 0; k < 3; ++k) gradient(edge, k) = slope * d(edge, k);
     logit(edge) = -Kokkos::sqrt(r2);
   }
 };
@@ -27,35 +26,34 @@ struct PairTerm {
 }  // namespace
 
 DeviceResults compute_forces(const Exec& exec, const DeviceSystem& system, CallTimer& timed) {
-  const std::size_t atoms = system.positions.extent(0);
-  const std::size_t edges = system.i.extent(0);
+  xp::NeighbourGraph graph;
+  timed("xp::NeighbourGraph", [&] {
+    graph = xp::NeighbourGraph::from_pairs(exec, system.positions, system.i, system.j,
+                                           {.shifts = system.shifts});
+  });
+  const std::size_t atoms = graph.num_atoms();
+  const std::int64_t edges = graph.num_edges();
 
   // Allocating first and passing xp::out keeps page faults out of the timings.
-  PairTerm pair{.x_i = Vectors("x_i", edges),
-                .x_j = Vectors("x_j", edges),
-                .shift = system.shifts,
-                .force = Vectors("pair force", edges),
-                .energy = Scalars("pair energy", edges),
-                .logit = Scalars("logit", edges)};
+  const PairTerm pair{.d = xp::as_view<const double* [3], Kokkos::LayoutRight>(graph.vectors()),
+                      .gradient = Vectors("gradient", edges),
+                      .energy = Scalars("pair energy", edges),
+                      .logit = Scalars("logit", edges)};
   DeviceResults result{.forces = Vectors("forces", atoms),
                        .energies = Scalars("energies", atoms),
                        .coordination = Counts("coordination", atoms),
                        .weights = Scalars("weights", edges)};
 
-  timed("xp::take (i)", [&] { xp::take(exec, system.positions, system.i, 0, xp::out(pair.x_i)); });
-  timed("xp::take (j)", [&] { xp::take(exec, system.positions, system.j, 0, xp::out(pair.x_j)); });
-
-  const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>> each_edge(
-      exec, 0, static_cast<std::int64_t>(edges));
+  const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>> each_edge(exec, 0, edges);
   timed("pair term (Kokkos)", [&] { Kokkos::parallel_for("lj::pair_term", each_edge, pair); });
 
-  timed("xp::add_at (forces)", [&] { xp::add_at(exec, result.forces, system.i, pair.force); });
-  timed("xp::add_at (energies)", [&] { xp::add_at(exec, result.energies, system.i, pair.energy); });
-  timed("xp::bincount", [&] { xp::bincount(exec, system.i, xp::out(result.coordination)); });
-
-  const auto graph = xp::make_graph(system.row_offsets, system.j);
-  timed("xp::sparse_softmax",
-        [&] { xp::sparse_softmax(exec, graph, pair.logit, xp::out(result.weights)); });
+  const xp::IndexPlan i = graph.centre_plan();
+  timed("xp::add_forces", [&] { xp::add_forces(exec, result.forces, graph, pair.gradient); });
+  timed("xp::add_at (energies)", [&] { xp::add_at(exec, result.energies, i, pair.energy); });
+  timed("xp::bincount", [&] { xp::bincount(exec, i, xp::out(result.coordination)); });
+  timed("xp::sparse_softmax", [&] {
+    xp::sparse_softmax(exec, xp::make_graph(graph), pair.logit, xp::out(result.weights));
+  });
   return result;
 }
 

@@ -16,7 +16,7 @@ using Counts = Kokkos::View<std::int64_t*>;
 /// A System's positions and its NeighbourList, in device memory.
 struct DeviceSystem {
   Vectors positions;
-  Indices row_offsets;
+
   Indices i;
   Indices j;
   Vectors shifts;

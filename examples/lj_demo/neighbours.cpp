@@ -75,7 +75,7 @@ void check_cutoff(double cutoff) {
 NeighbourList find_neighbours(const System& system, double cutoff, const PairLimit& limit) {
   check_cutoff(cutoff);
   NeighbourList list;
-  list.row_offsets.push_back(0);
+
   if (system.positions.empty()) return list;
 
   check_pair_count(pairs_from_density(system, cutoff), limit, cutoff);
@@ -94,7 +94,6 @@ NeighbourList find_neighbours(const System& system, double cutoff, const PairLim
       list.shifts.push_back(shift);
     });
     check_pair_count(static_cast<double>(list.i.size()), limit, cutoff);
-    list.row_offsets.push_back(static_cast<std::int32_t>(list.i.size()));
   }
   return list;
 }

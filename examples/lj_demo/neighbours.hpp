@@ -11,7 +11,6 @@ namespace lj {
 /// A full list, sorted by i: each pair appears once from either end. Edge e runs from
 /// `positions[i[e]]` to `positions[j[e]] + shifts[e]`; i equals j for an atom's own images.
 struct NeighbourList {
-  std::vector<std::int32_t> row_offsets;
   std::vector<std::int32_t> i;
   std::vector<std::int32_t> j;
   std::vector<Vec3> shifts;

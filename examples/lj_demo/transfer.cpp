@@ -48,7 +48,7 @@ std::vector<Vec3> download_vectors(const Vectors& view) {
 
 DeviceSystem to_device(const System& system, const NeighbourList& list) {
   return {.positions = upload("positions", system.positions),
-          .row_offsets = upload("row offsets", list.row_offsets),
+
           .i = upload("i", list.i),
           .j = upload("j", list.j),
           .shifts = upload("shifts", list.shifts)};

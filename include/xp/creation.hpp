@@ -2,7 +2,7 @@
 
 // A typed call, such as zeros<double>(n, 3), returns a View in the instance's memory space and
 // default layout. An untyped one returns an Array, of `.dtype` or the default precision. Every
-// function takes an instance first, and `xp::out` before its options.
+// function takes an instance first, and all but empty_strided take `xp::out` before their options.
 
 #include "xp/detail/creation_forms.hpp"
 #include "xp/manipulation.hpp"

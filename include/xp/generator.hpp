@@ -34,7 +34,7 @@ class Generator {
   State state_;
 };
 
-/// The state as text: "xp-philox4x32-10 1 SEED STREAM CALLS", where 1 is the format's version.
+/// The state as text: "xp-philox4x32-10 1 SEED STREAM CALLS end", where 1 is the format's version.
 std::ostream& operator<<(std::ostream& stream, const Generator& generator);
 /// Anything else is a ValueError, and leaves the generator as it was.
 std::istream& operator>>(std::istream& stream, Generator& generator);

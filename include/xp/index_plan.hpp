@@ -54,6 +54,11 @@ namespace detail {
 
 struct PlanAccess {
   static const PlanState* state(const IndexPlan& plan) { return plan.state_.get(); }
+  static IndexPlan make(const std::shared_ptr<const PlanState>& state) {
+    IndexPlan plan;
+    plan.state_ = state;
+    return plan;
+  }
 };
 
 inline IndexOperand borrow_index(const IndexPlan& plan) {

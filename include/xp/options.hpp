@@ -75,6 +75,22 @@ struct GraphOptions {
   bool check = true;
 };
 
+struct NeighbourOptions {
+  /// Keeps only edges shorter than this, and any whose length is NaN.
+  std::optional<double> cutoff = std::nullopt;
+  /// The bits of an entry that number the neighbour; LAMMPS's NEIGHMASK is 0x1FFFFFFF.
+  Int mask = -1;
+  /// Periodic offsets, added to the edge vectors: the shape of `neighbours` or `j`, then 3.
+  std::optional<Array> shifts = std::nullopt;
+  /// Orders each atom's edges by length, then by the vector's x, y and z, then by neighbour,
+  /// whatever the order of the lists. Otherwise they keep that order.
+  bool canonical = false;
+  /// Keeps what NeighbourGraph::origins returns.
+  bool origins = false;
+  /// Every sum over the graph, or through its plans, has the same bits at any thread count.
+  bool deterministic = false;
+};
+
 namespace detail {
 
 /// A dtype that has no default, so that braces without `.dtype` never select ConvertOptions.

@@ -154,6 +154,20 @@ auto make_graph(const Offsets& row_offsets, const Columns& column_indices) {
   return typename Matrix::staticcrsgraph_type(column_indices, row_offsets);
 }
 
+/// The same on a NeighbourGraph's memory, which must outlive the result and lie in `Place`.
+template <class Place = Kokkos::DefaultExecutionSpace>
+auto make_graph(const NeighbourGraph& graph) {
+  using Layout = typename Place::execution_space::array_layout;
+  const auto columns = as_view<const std::int32_t*, Layout, Place>(graph.neighbours());
+  // Kokkos Kernels has no matrix over const columns.
+  return xp::make_graph(as_view<const std::int64_t*, Layout, Place>(graph.offsets()),
+                        Kokkos::View<std::int32_t*, Layout, Place>(
+                            const_cast<std::int32_t*>(columns.data()), columns.size()));
+}
+
+template <class Place = void>
+void make_graph(const NeighbourGraph&& graph) = delete;
+
 /// The rows from longest to shortest, ties in their own order: a value for `.row_order`.
 template <detail::RowSource G>
 auto rows_by_length(const G& graph, const GraphOptions& options = {}) {

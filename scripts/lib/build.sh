@@ -32,11 +32,12 @@ discard_moved_build() {
   fi
 }
 
+# configure_preset PRESET [CMAKE_ARGUMENT...]
 configure_preset() {
   local launcher=${CMAKE_CXX_COMPILER_LAUNCHER-$(command -v ccache)}
   discard_moved_build "$1"
   (cd "$root" && cmake --preset "$1" -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
-    -DKokkos_DIR="$Kokkos_DIR" -DKokkosKernels_DIR="$KokkosKernels_DIR") >&2
+    -DKokkos_DIR="$Kokkos_DIR" -DKokkosKernels_DIR="$KokkosKernels_DIR" "${@:2}") >&2
 }
 
 build_preset() {

@@ -28,8 +28,10 @@ struct Placement {
   }
 
   void include(const char* next_argument, const Array* array) {
+    if (array == nullptr) return;
     // A default-constructed Array or plan belongs to no space.
-    if (array != nullptr && array->data() != nullptr) include(next_argument, array->space());
+    if (array->data() == nullptr) return require_allocated(call, next_argument, *array);
+    include(next_argument, array->space());
   }
 };
 
@@ -73,6 +75,11 @@ void require_initialized(const char* name) {
   if (runtime::is_initialized()) return;
   fail<StateError>(name, runtime::is_finalized() ? "called after Kokkos::finalize"
                                                  : "called before Kokkos::initialize");
+}
+
+void require_allocated(const char* call, const char* argument, const Array& array) {
+  if (array.data() != nullptr || array.size() == 0) return;
+  fail<ValueError>(call, argument, " has shape ", array.shape(), ", but is not allocated");
 }
 
 void note_use(const Array& array, Instance instance) {
@@ -132,6 +139,7 @@ Array Call::result(Destination destination, const Shape& shape, DType dtype, Ord
 }
 
 void Call::require_writable(const char* argument, const Array& array) const {
+  require_allocated(name(), argument, array);
   if (!array.writable()) fail<ValueError>(name(), argument, " is read-only");
   if (overlaps_itself(array)) {
     fail<ValueError>(name(), "the elements of ", argument, " overlap each other: it has shape ",

@@ -37,6 +37,9 @@ class Call : public Executor {
   bool in_region_;
 };
 
+/// A default-constructed View of rank 0, or with static extents, has elements but no memory.
+void require_allocated(const char* call, const char* argument, const Array& array);
+
 /// Tells the array's owner that kernels on this instance will use it.
 void note_use(const Array& array, Instance instance);
 

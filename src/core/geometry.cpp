@@ -93,6 +93,12 @@ Array restride(const Array& array, const Shape& shape, const Strides& strides, i
   return ArrayAccess::make(descriptor, ArrayAccess::storage(array));
 }
 
+Array read_only(const Array& array) {
+  Descriptor descriptor = ArrayAccess::descriptor(array);
+  descriptor.writable = false;
+  return ArrayAccess::make(descriptor, ArrayAccess::storage(array));
+}
+
 Array narrow(const Array& array, int axis, int64_t begin, int64_t count) {
   return restride(array, with_extent(array.shape(), axis, count), array.strides(),
                   count == 0 ? 0 : begin * array.strides()[axis]);

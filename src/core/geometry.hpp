@@ -29,6 +29,7 @@ Shape with_extent(Shape shape, int axis, int64_t extent);
 
 /// The same memory and owner under another shape, `offset` elements further on.
 Array restride(const Array& array, const Shape& shape, const Strides& strides, int64_t offset = 0);
+Array read_only(const Array& array);
 /// Entries [begin, begin + count) along `axis`.
 Array narrow(const Array& array, int axis, int64_t begin, int64_t count);
 /// Entry 0 along the first axis, without that axis.

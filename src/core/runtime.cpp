@@ -1,5 +1,6 @@
 #include "core/runtime.hpp"
 
+#include <cstring>
 #include <exception>
 #include <string_view>
 
@@ -56,6 +57,8 @@ void fence(Instance instance) {
   if (instance.backend == Backend::device) instance_as<DeviceExec>(instance).fence("xp::fence");
 }
 
+void fence_device() { DeviceExec::impl_static_fence("xp::fence_device"); }
+
 std::uint32_t device_instance_id(Instance instance) {
   return Kokkos::Tools::Experimental::device_id(instance_as<DeviceExec>(instance));
 }
@@ -105,6 +108,11 @@ void transfer(Instance instance, void* to, Space to_space, const void* from, std
                       Bytes<const char, DeviceMemory>(source, size));
   }
   exec.fence("xp::transfer");
+}
+
+void read_back(Instance instance, void* to, const void* from, std::int64_t bytes) {
+  if (instance.backend == Backend::device) return transfer(instance, to, Space::host, from, bytes);
+  std::memcpy(to, from, static_cast<std::size_t>(bytes));
 }
 
 }  // namespace xp::detail::runtime

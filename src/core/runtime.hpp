@@ -23,6 +23,8 @@ int device_number();
 
 int concurrency(Instance instance);
 void fence(Instance instance);
+/// Waits for every stream of the device, those of other libraries too.
+void fence_device();
 
 /// Tells device instances apart.
 std::uint32_t device_instance_id(Instance instance);
@@ -39,5 +41,8 @@ void deallocate(Space space, void* data, std::int64_t bytes);
 
 /// Copies between the host and the device on a device instance, and waits for it.
 void transfer(Instance instance, void* to, Space to_space, const void* from, std::int64_t bytes);
+
+/// Waits for the instance, and copies a few bytes of its memory to the host.
+void read_back(Instance instance, void* to, const void* from, std::int64_t bytes);
 
 }  // namespace xp::detail::runtime

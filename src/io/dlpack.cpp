@@ -116,7 +116,11 @@ class ImportedStorage final : public Storage {
 
   ~ImportedStorage() override {
     uses_.wait();
-    if (tensor_->deleter != nullptr) tensor_->deleter(tensor_);
+    if (runtime::is_finalized()) {
+      keep_forever(tensor_);  // its owner may be a View
+    } else if (tensor_->deleter != nullptr) {
+      tensor_->deleter(tensor_);
+    }
   }
 
   void note_use(Instance instance) override { uses_.add(instance); }
@@ -164,7 +168,10 @@ Managed* export_tensor(const char* name, const Array& x) {
                                  .byte_offset = 0};
   exported->managed.manager_ctx = exported;
   exported->managed.deleter = [](Managed* self) {
-    delete static_cast<Exported<Managed>*>(self->manager_ctx);
+    const std::unique_ptr<Exported<Managed>> ended(
+        static_cast<Exported<Managed>*>(self->manager_ctx));
+    // The consumer's kernels may still be queued, on a stream that xp cannot know.
+    if (ended->array.space() != Space::host && runtime::is_initialized()) runtime::fence_device();
   };
   return &exported->managed;
 }

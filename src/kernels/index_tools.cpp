@@ -93,6 +93,22 @@ struct FindRowFault {
   }
 };
 
+struct CountsToStarts {
+  using value_type = int64_t;
+  int64_t* counts;
+
+  KOKKOS_FUNCTION void operator()(int64_t i, int64_t& before, bool is_final) const {
+    const int64_t count = counts[i];
+    if (is_final) counts[i] = before;
+    before += count;
+  }
+};
+
+Kokkos::RangePolicy<HostExec, Kokkos::IndexType<int64_t>> host_range(const Executor& exec,
+                                                                     int64_t count) {
+  return {instance_as<HostExec>(exec.instance()), 0, count};
+}
+
 SortedIndex allocate_pairs(const Executor& exec, int64_t count) {
   return {exec.allocate({count}, int64), exec.allocate({count}, int64)};
 }
@@ -114,7 +130,9 @@ SortedIndex sort_indices(const Executor& exec, const Array& resolved, int64_t ex
   launch(exec, "xp::sort::pair", resolved.size(),
          PairIndices{IndexVector(resolved), extent, data_of<int64_t>(pairs.targets),
                      data_of<int64_t>(pairs.positions)});
-  return sort_pairs(exec, pairs, extent);
+  SortedIndex sorted = sort_pairs(exec, pairs, extent);
+  sorted.padding = extent;
+  return sorted;
 }
 
 Array offsets_of_segments(const Executor& exec, const Array& ids, int64_t segments) {
@@ -133,14 +151,32 @@ Array rows_longest_first(const Executor& exec, const Array& offsets, int64_t lon
   return sort_pairs(exec, pairs, longest).positions;
 }
 
+void counts_to_starts(const Executor& exec, const Array& counts) {
+  const CountsToStarts scan{data_of<int64_t>(counts)};
+  const char* label = "xp::counts_to_starts";
+  if (exec.uses_device_kernels()) {
+    Kokkos::parallel_scan(label, device_range(exec, counts.size()), scan);
+  } else if (task_count(exec, counts.size(), 4 * default_grain) > 2) {  // it takes two passes
+    Kokkos::parallel_scan(label, host_range(exec, counts.size()), scan);
+  } else {
+    int64_t before = 0;
+    for (int64_t i = 0, count = counts.size(); i < count; ++i) scan(i, before, true);
+  }
+}
+
+Array claim_rows(const Executor& exec, const Array& order, int64_t rows) {
+  Array claims = exec.allocate({rows}, int64);
+  launch(exec, "xp::claim_rows", order.size(),
+         ClaimRows{IndexVector(order), rows, data_of<int64_t>(claims)});
+  return claims;
+}
+
 std::optional<RowFault> find_row_fault(const Executor& exec, const Array& offsets,
                                        std::optional<int64_t> entries, const Array* row_order) {
   const int64_t rows = offsets.size() - 1;
   const int64_t ordered = row_order != nullptr ? rows : 0;
   const IndexVector order(row_order != nullptr ? *row_order : offsets);
-  const Array claims = exec.allocate({ordered}, int64);
-  if (ordered > 0)
-    launch(exec, "xp::check_row_order", ordered, ClaimRows{order, rows, data_of<int64_t>(claims)});
+  const Array claims = ordered > 0 ? claim_rows(exec, *row_order, rows) : Array();
 
   const FindRowFault find{IndexVector(offsets), order, rows, entries.value_or(-1),
                           data_of<int64_t>(claims)};
@@ -150,9 +186,7 @@ std::optional<RowFault> find_row_fault(const Executor& exec, const Array& offset
   if (exec.uses_device_kernels()) {
     Kokkos::parallel_reduce(label, device_range(exec, count), find, Kokkos::Min<int64_t>(first));
   } else if (task_count(exec, count) > 1) {
-    const Kokkos::RangePolicy<HostExec, Kokkos::IndexType<int64_t>> policy(
-        instance_as<HostExec>(exec.instance()), 0, count);
-    Kokkos::parallel_reduce(label, policy, find, Kokkos::Min<int64_t>(first));
+    Kokkos::parallel_reduce(label, host_range(exec, count), find, Kokkos::Min<int64_t>(first));
   } else {
     for (int64_t position = 0; position < count; ++position) find(position, first);
   }

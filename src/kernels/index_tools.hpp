@@ -24,6 +24,12 @@ Array offsets_of_segments(const Executor& exec, const Array& ids, int64_t segmen
 /// The rows from longest to shortest, as int64. No row is longer than `longest`.
 Array rows_longest_first(const Executor& exec, const Array& offsets, int64_t longest);
 
+/// Replaces contiguous int64 counts with the sum of those before each.
+void counts_to_starts(const Executor& exec, const Array& counts);
+
+/// For each of `rows` rows that `order` names, one position that names it; the rest are not set.
+Array claim_rows(const Executor& exec, const Array& order, int64_t rows);
+
 struct RowFault {
   enum Kind : std::uint8_t { offset, row_order } kind;
   int64_t position;

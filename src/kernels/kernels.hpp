@@ -17,6 +17,8 @@ namespace xp::detail::kernels {
 struct SortedIndex {
   Array targets;
   Array positions;
+  /// The target that marks padding.
+  int64_t padding = 0;
 };
 
 /// dense[..., k, ...] belongs to table[..., index[..., k, ...], ...]. `index` has the shape of

@@ -40,6 +40,29 @@ void launch(const Executor& exec, const char* label, int64_t count, const Functo
   });
 }
 
+/// On the host, for `count` items that share `work` unevenly.
+template <class Functor>
+void run_uneven(const Executor& exec, const char* label, int64_t count, int64_t work,
+                const Functor& functor) {
+  const int64_t threads = task_count(exec, std::max(work, count));
+  const int64_t tasks = threads == 1 ? 1 : std::clamp<int64_t>(count, 1, 16 * threads);
+  const auto run_share = [&](int64_t task) {
+    const Functor local = functor;
+    const Range range = share_of(count, tasks, task);
+    for (int64_t i = range.begin; i < range.end; ++i) local(i);
+  };
+  run_tasks(exec, label, tasks, run_share, Schedule::on_demand);
+}
+
+template <class Functor>
+void launch_uneven(const Executor& exec, const char* label, int64_t count, int64_t work,
+                   const Functor& functor) {
+  if constexpr (has_device_kernels) {
+    if (exec.uses_device_kernels()) return launch_on_device(exec, label, count, functor);
+  }
+  run_uneven(exec, label, count, work, functor);
+}
+
 /// Reads a real element of any dtype. Every thread takes the same branch, which costs a kernel
 /// that waits for memory nothing, and saves one instantiation for each dtype.
 template <class To>
@@ -85,6 +108,9 @@ struct IndexReader {
 struct IndexVector {
   explicit IndexVector(const Array& vector)
       : reader{vector.data(), vector.dtype()}, stride(vector.strides()[0]) {}
+  /// Null gives a null reader.
+  explicit IndexVector(const Array* vector) : IndexVector(vector != nullptr ? *vector : Array()) {}
+
   KOKKOS_INLINE_FUNCTION int64_t operator[](int64_t position) const {
     return reader[position * stride];
   }

@@ -17,6 +17,15 @@ struct Count {
   }
 };
 
+// Never fused with a sum, so that every back end rounds alike. CMake tells the host's compiler so.
+KOKKOS_INLINE_FUNCTION double rounded_product(double a, double b) {
+#ifdef __CUDA_ARCH__
+  return __dmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
 template <class T, bool Powers>
 struct Steps {
   T* y;
@@ -30,7 +39,7 @@ struct Steps {
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
     const double value =
-        i == last_position ? last : scale * (start + static_cast<double>(i) * step);
+        i == last_position ? last : scale * (start + rounded_product(static_cast<double>(i), step));
     y[i * stride] = static_cast<T>(Powers ? Kokkos::pow(base, value) : value);
   }
 };

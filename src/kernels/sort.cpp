@@ -45,17 +45,6 @@ struct CountDigits {
   }
 };
 
-struct CountsToStarts {
-  using value_type = int64_t;
-  int64_t* counts;
-
-  KOKKOS_FUNCTION void operator()(int64_t i, int64_t& before, bool is_final) const {
-    const int64_t count = counts[i];
-    if (is_final) counts[i] = before;
-    before += count;
-  }
-};
-
 template <int Bits>
 struct PlacePairs {
   Pass<Bits> pass;
@@ -94,13 +83,11 @@ SortedIndex radix_sort(const Executor& exec, SortedIndex pairs, int64_t largest)
                           shift};
     if constexpr (OnDevice) {
       launch_on_device(exec, "xp::sort::count", chunks, CountDigits<bits>{pass});
-      Kokkos::parallel_scan("xp::sort::scan", device_range(exec, starts.size()),
-                            CountsToStarts{pass.starts});
+      counts_to_starts(exec, starts);
       launch_on_device(exec, "xp::sort::place", chunks, PlacePairs<bits>{pass});
     } else {
       run_tasks(exec, "xp::sort::count", chunks, CountDigits<bits>{pass});
-      int64_t before = 0;
-      for (int64_t i = 0; i < starts.size(); ++i) CountsToStarts{pass.starts}(i, before, true);
+      counts_to_starts(exec, starts);
       run_tasks(exec, "xp::sort::place", chunks, PlacePairs<bits>{pass});
     }
     std::swap(pairs, spare);

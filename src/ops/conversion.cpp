@@ -25,7 +25,7 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   const bool is_placed = destination.out != nullptr || destination.factory != nullptr;
   const bool stays = !is_placed && !conversion.to_instance && !conversion.literal;
   // As with deep_copy, a device's instance may fill a host `out`.
-  const bool downloads = destination.out != nullptr && x.space() == Space::device &&
+  const bool downloads = destination.out != nullptr && x.space() != Space::host &&
                          destination.out->space() == Space::host;
   const InstanceFrame* frame = InstanceFrame::innermost();
   const bool on_source = downloads && (frame == nullptr || !frame->required ||
@@ -33,6 +33,7 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   const Call call(conversion.name, {{"x", stays || on_source ? &x : nullptr}},
                   on_source ? Destination{} : destination);
 
+  require_allocated(call.name(), "x", x);
   const DType own = conversion.untyped ? default_of_kind(x.dtype()) : x.dtype();
   const DType dtype =
       conversion.dtype.value_or(destination.out != nullptr ? destination.out->dtype() : own);

@@ -144,6 +144,8 @@ IndexOperand plan_operand(const PlanState* plan) {
   return {or_empty(plan).resolved, &or_empty(plan)};
 }
 
+const Array& plan_indices(const PlanState* plan) { return or_empty(plan).resolved; }
+
 int64_t plan_extent(const PlanState* plan) { return or_empty(plan).extent; }
 
 }  // namespace xp::detail

@@ -27,6 +27,12 @@ void require_floats(const Call& call, const char* argument, const Array& array) 
                   array.dtype());
 }
 
+void require_triples(const Call& call, const char* argument, const Array& array) {
+  require_floats(call, argument, array);
+  if (array.ndim() == 2 && array.shape()[1] == 3) return;
+  fail<ShapeError>(call.name(), argument, " must have shape (n, 3), but has shape ", array.shape());
+}
+
 void require_ordered(const Call& call, const char* argument, const Array& array) {
   if (is_ordered(array.dtype())) return;
   fail<TypeError>(call.name(), argument, " has dtype ", array.dtype(),
@@ -71,6 +77,10 @@ void copy_across(const Executor& exec, const Array& to, const Array& from) {
   if (to.size() == 0) return;
   if (to.space() == from.space() || to.space() == Space::shared || from.space() == Space::shared) {
     const Executor both = exec.reaching(to.space()).reaching(from.space());
+    // The host may not touch shared memory while the device's kernels still use it.
+    if (both.space() == Space::host &&
+        (to.space() == Space::shared || from.space() == Space::shared))
+      runtime::fence(exec.reaching(Space::device).instance());
     note_use(to, both.instance());
     note_use(from, both.instance());
     kernels::copy(both, to, apart_from_or_same(both, from, to));

@@ -14,6 +14,8 @@ void require_rank(const Call& call, const char* argument, const Array& array, in
 void require_axes(const Call& call, const char* argument, const Array& array);
 void require_integers(const Call& call, const char* argument, const Array& array);
 void require_floats(const Call& call, const char* argument, const Array& array);
+/// Floats of shape (n, 3).
+void require_triples(const Call& call, const char* argument, const Array& array);
 void require_ordered(const Call& call, const char* argument, const Array& array);
 void require_widens(const Call& call, const char* argument, const Array& values,
                     const char* target_argument, const Array& target);

@@ -116,7 +116,7 @@ void Generator::set_state(const State& state) {
 std::ostream& operator<<(std::ostream& stream, const Generator& generator) {
   const Generator::State& state = generator.state();
   return stream << detail::join({detail::state_tag, " ", detail::state_version, " ", state.seed,
-                                 " ", state.stream, " ", state.calls});
+                                 " ", state.stream, " ", state.calls, " end"});
 }
 
 std::istream& operator>>(std::istream& stream, Generator& generator) {
@@ -130,8 +130,13 @@ std::istream& operator>>(std::istream& stream, Generator& generator) {
     fail<ValueError>("xp::Generator", "the saved state has format version ", version,
                      ", and this release reads version ", state_version);
   }
-  generator.set_state({read_field<uint64_t>(stream, "seed"), read_field<uint32_t>(stream, "stream"),
-                       read_field<uint64_t>(stream, "count of calls")});
+  const Generator::State state{read_field<uint64_t>(stream, "seed"),
+                               read_field<uint32_t>(stream, "stream"),
+                               read_field<uint64_t>(stream, "count of calls")};
+  // Without it, a file cut inside the last number would repeat random numbers.
+  if (!(stream >> std::setw(32) >> tag) || tag != "end")
+    fail<ValueError>("xp::Generator", "the saved state is cut short: it lacks the closing 'end'");
+  generator.set_state(state);
   return stream;
 }
 

@@ -18,15 +18,32 @@ Array zeroed(const Call& call, const Shape& shape, DType dtype, Order order) {
   return array;
 }
 
+// Calls `work(y, data)` on a few columns at a time, so that its tables stay small.
+template <class Work>
+void by_columns(Indexer& ids, const Array& y, const Array& data, const Work& work) {
+  constexpr int64_t table_elements = int64_t{2} << 20;
+  if (y.ndim() < 2 || y.size() == 0) return work(y, data);
+  const int64_t columns = y.shape()[1];
+  const int64_t per_column = y.size() / y.shape()[0] / columns;
+  const int64_t step =
+      std::max<int64_t>(table_elements / per_column / std::max<int64_t>(ids.rule().extent, 1), 1);
+  for (int64_t first = 0; first < columns; first += step) {
+    const int64_t count = std::min(step, columns - first);
+    work(narrow(y, 1, first, count), narrow(data, 1, first, count));
+  }
+}
+
 void mean_into(const Call& call, Indexer& ids, const Array& y, const Array& data) {
   // In double, where a count is exact and a long sum does not stall.
-  const Array sums = zeroed(call, y.shape(), float64, order_of(y));
   const Array counts = zeroed(call, {y.shape()[0]}, float64, Order::row_major);
-  ids.scatter(Combine::sum, sums, data);
   ids.scatter(Combine::sum, counts,
               broadcast_to(scalar_array(call, "a count", 1, float64), {data.shape()[0]}));
-  kernels::map(call, Function::divide_or_zero, sums, sums, spread_leading(counts, y.shape()));
-  kernels::copy(call, y, sums);
+  by_columns(ids, y, data, [&](const Array& means, const Array& values) {
+    const Array sums = zeroed(call, means.shape(), float64, order_of(y));
+    ids.scatter(Combine::sum, sums, values);
+    kernels::map(call, Function::divide_or_zero, sums, sums, spread_leading(counts, sums.shape()));
+    kernels::copy(call, means, sums);
+  });
 }
 
 // The (columns, rows) form that the CRS softmax takes, if the trailing axes are one axis in memory.
@@ -57,6 +74,19 @@ void map_with_segments(const Call& call, const Indexer& ids, Function function, 
   }
 }
 
+// Streaming the data a few times beats sorting it. Padding gathers a sum of 0, which gives 0.
+void unsorted_softmax_into(const Call& call, Indexer& ids, const Array& y, const Array& data) {
+  const Array table =
+      call.allocate(with_extent(data.shape(), 0, ids.rule().extent), data.dtype(), order_of(data));
+  kernels::fill(call, table, kernels::identity_element(Combine::maximum, data.dtype()));
+  ids.scatter(Combine::maximum, table, data);
+  map_with_segments(call, ids, Function::exp_of_difference, y, data, table);
+  const Array sums = zeroed(call, table.shape(), float64, order_of(data));
+  ids.scatter(Combine::sum, sums, y);
+  kernels::copy(call, table, sums);
+  map_with_segments(call, ids, Function::divide_or_zero, y, y, table);
+}
+
 void softmax_into(const Call& call, Indexer& ids, const Array& y, const Array& data) {
   ids.verify();
   if (y.size() == 0) return;
@@ -71,16 +101,9 @@ void softmax_into(const Call& call, Indexer& ids, const Array& y, const Array& d
     return kernels::softmax(call, {.offsets = offsets, .logits = *logits, .result = *result});
   }
 
-  // Streaming the data a few times beats sorting it. Padding gathers a sum of 0, which gives 0.
-  const Array table =
-      call.allocate(with_extent(data.shape(), 0, segments), data.dtype(), order_of(data));
-  kernels::fill(call, table, kernels::identity_element(Combine::maximum, data.dtype()));
-  ids.scatter(Combine::maximum, table, data);
-  map_with_segments(call, ids, Function::exp_of_difference, y, data, table);
-  const Array sums = zeroed(call, table.shape(), float64, order_of(data));
-  ids.scatter(Combine::sum, sums, y);
-  kernels::copy(call, table, sums);
-  map_with_segments(call, ids, Function::divide_or_zero, y, y, table);
+  by_columns(ids, y, data, [&](const Array& weights, const Array& values) {
+    unsorted_softmax_into(call, ids, weights, values);
+  });
 }
 
 }  // namespace
@@ -108,7 +131,7 @@ Array segment(Segment kind, const Array& given_data, const IndexOperand& given_i
   if (kind == Segment::softmax) {
     softmax_into(call, ids, y, apart_from_or_same(call, given_data, y));
   } else if (kind == Segment::mean) {
-    mean_into(call, ids, y, given_data);
+    mean_into(call, ids, y, apart_from(call, given_data, y));
   } else {
     const Array data = apart_from(call, given_data, y);
     const Combine combine = kind == Segment::sum ? Combine::sum : Combine::maximum;

@@ -35,7 +35,8 @@ int64_t exact_length(const Call& call, const Scalar& start, const Scalar& stop, 
   return static_cast<int64_t>(reach / size + 1);
 }
 
-int64_t real_length(const Call& call, double start, double stop, double step, bool inclusive) {
+int64_t real_length(const CreationCall& call, double start, double stop, double step,
+                    bool inclusive) {
   const double steps =
       std::isfinite(stop - start) ? (stop - start) / step : stop / step - start / step;
   if (steps >= 0x1p62) throw_too_long(call, start, stop, step);
@@ -44,8 +45,9 @@ int64_t real_length(const Call& call, double start, double stop, double step, bo
   if (!inclusive)
     return std::max<int64_t>(static_cast<int64_t>(std::ceil(steps)), start != stop ? 1 : 0);
   // An end that rounding puts just short of a whole step, as 0.3 is for 0.1, still counts.
-  const double rounding = 4 * std::numeric_limits<double>::epsilon() *
-                          std::max(std::abs(start), std::abs(stop)) / std::abs(step);
+  const double epsilon = call.dtype() == float32 ? std::numeric_limits<float>::epsilon()
+                                                 : 4 * std::numeric_limits<double>::epsilon();
+  const double rounding = epsilon * std::max(std::abs(start), std::abs(stop)) / std::abs(step);
   return static_cast<int64_t>(std::floor(steps + std::min(rounding, 0.25))) + 1;
 }
 
@@ -85,8 +87,9 @@ Array stepped(const Creation& creation, const Scalar& start, const Scalar& stop,
     return y;
   }
   const bool halved = !std::isfinite(static_cast<double>(length - 1) * stride);
-  call.element("the last element",
-               2 * (first / 2 + static_cast<double>(length - 1) * (stride / 2)));
+  const double last = 2 * (first / 2 + static_cast<double>(length - 1) * (stride / 2));
+  require_finite(call, "the last element", last);
+  call.element("the last element", last);
   Array y = call.make({length});
   kernels::real_sequence(call, y, {first, halved ? stride / 2 : stride, halved});
   return y;

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "simd/loops.hpp"
@@ -43,20 +45,37 @@ void move_run(char* to, int64_t to_stride, const char* from, int64_t from_stride
   }
 }
 
+// One bit for each of up to 64 entries.
+uint64_t mask_bits(const char* mask, int64_t stride, int64_t count) {
+  uint64_t bits = 0;
+  int64_t i = 0;
+  for (; std::endian::native == std::endian::little && stride == 1 && i + 8 <= count; i += 8) {
+    constexpr uint64_t low = 0x7f7f7f7f7f7f7f7f;
+    const auto bytes = load<uint64_t>(mask + i, 0);
+    const uint64_t nonzero = (((bytes & low) + low) | bytes) & ~low;
+    bits |= (nonzero * 0x0002040810204081) >> 56 << i;  // the product gathers the bytes' top bits
+  }
+  for (; i < count; ++i) bits |= uint64_t{mask[i * stride] != 0} << i;
+  return bits;
+}
+
+// Visits only the true entries, so a random mask mispredicts one branch in 64 entries.
 template <class T>
 int64_t assign_masked(char* x, int64_t x_stride, const char* mask, int64_t mask_stride,
                       const char* values, int64_t value_step, int64_t count) {
-  // The loop reads the next value whether or not it is needed, so it must end on a true entry.
-  while (count > 0 && mask[(count - 1) * mask_stride] == 0) --count;
+  constexpr int64_t item = sizeof(T);
   int64_t used = 0;
-  T discarded;
-  for (int64_t i = 0; i < count; ++i) {
-    // A selected address in place of a branch, which a random mask would mispredict.
-    const bool selected = mask[i * mask_stride] != 0;
-    char* const targets[] = {reinterpret_cast<char*>(&discarded),
-                             x + i * x_stride * int64_t{sizeof(T)}};
-    store(targets[selected], 0, load<T>(values, used * value_step));
-    used += selected;
+  for (int64_t first = 0; first < count; first += 64) {
+    uint64_t bits =
+        mask_bits(mask + first * mask_stride, mask_stride, std::min<int64_t>(64, count - first));
+    char* const piece = x + first * x_stride * item;
+    prefetch(mask + first * mask_stride, 1024);
+    for (int64_t line = 0; bits != 0 && x_stride == 1 && line < item; ++line) {
+      prefetch(piece, 2048 + 64 * line);
+      prefetch(values + used * value_step * item, value_step * (2048 + 64 * line));
+    }
+    for (; bits != 0; bits &= bits - 1)
+      store(piece, std::countr_zero(bits) * x_stride, load<T>(values, used++ * value_step));
   }
   return used;
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "simd/loops.hpp"
@@ -16,6 +17,7 @@ bool gather_rows(const IndexedBlock& given) {
   for (int64_t k = 0; k < block.count; ++k) {
     int64_t row = index[k * block.index_step];
     char* to = block.dense + k * block.dense_step * Unit;
+    if constexpr (Width > 1) prefetch(to, 2048);
     const Target target = find_owned(row, block);
     if (target == Target::found) [[likely]] {
       std::memcpy(to, block.table + row * block.table_step * Unit, bytes);
@@ -55,8 +57,61 @@ bool gather_strided(const IndexedBlock& given) {
   return true;
 }
 
+// An index for each element, and no gaps anywhere. Stops at the first index that is not plain.
+template <class Index, int Unit, int Width>
+int64_t gather_packed_prefix(const IndexedBlock& given, int64_t first) {
+  const char* const table = given.table;
+  const auto* index = reinterpret_cast<const Index*>(given.index);
+  char* const dense = given.dense;
+  const auto extent = static_cast<uint64_t>(given.rule.extent);
+  constexpr int group = Width <= 2 ? 8 : 4;
+  const int64_t last = given.count - group;
+  for (; first <= last; first += group) {
+    const int64_t start = first * Width;
+    for (int at = 0; at < group * Width; at += 8) {
+      prefetch(index + start + at, 2048);
+      prefetch(dense + (start + at) * Unit, 2048);
+    }
+#pragma GCC unroll 32
+    for (int at = 0; at < group * Width; ++at) {
+      const auto row = static_cast<uint64_t>(int64_t{index[start + at]});
+      if (row >= extent) [[unlikely]]
+        return first;
+      std::memcpy(dense + (start + at) * Unit, table + (row * Width + at % Width) * Unit, Unit);
+    }
+  }
+  return first;
+}
+
+template <class Index, int Unit, int Width>
+bool gather_packed(const IndexedBlock& block) {
+  constexpr int64_t general_rows = 256;
+  for (int64_t done = 0; done < block.count;) {
+    done = gather_packed_prefix<Index, Unit, Width>(block, done);
+    IndexedBlock rest = block;
+    rest.index += done * Width * int64_t{sizeof(Index)};
+    rest.dense += done * Width * Unit;
+    rest.count = std::min(general_rows, block.count - done);
+    if (!gather_strided<Index, Unit, Width, false>(rest)) return false;
+    done += rest.count;
+  }
+  return true;
+}
+
+bool is_packed(const IndexedBlock& shape) {
+  const auto has_no_gaps = [&](int64_t step, int64_t stride) {
+    return step == shape.width && (stride == 1 || shape.width == 1);
+  };
+  return has_no_gaps(shape.index_step, shape.index_stride) &&
+         has_no_gaps(shape.dense_step, shape.dense_stride) &&
+         has_no_gaps(shape.table_step, shape.table_stride);
+}
+
 template <class Index, int Unit, int Width>
 IndexedLoop loop_of_width(const IndexedBlock& shape) {
+  if constexpr (Width != any_width && Width <= 4 && (Unit == 4 || Unit == 8)) {
+    if (is_packed(shape)) return &gather_packed<Index, Unit, Width>;
+  }
   if constexpr (Width != 1) {
     if (shape.index_stride != 0) return &gather_strided<Index, Unit, Width, false>;
     if (shape.table_stride != 1 || shape.dense_stride != 1)

@@ -8,6 +8,7 @@
 #include "core/function.hpp"
 #include "core/philox.hpp"
 #include "simd/indexed_block.hpp"
+#include "simd/prefetch.hpp"
 
 namespace xp::detail::simd {
 

@@ -11,6 +11,8 @@
 
 #include <cstdint>
 
+#include "simd/prefetch.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 
@@ -21,13 +23,6 @@ inline constexpr int lanes = static_cast<int>(hn::MaxLanes(D()));
 
 template <class T>
 inline constexpr int per_cache_line = 64 / static_cast<int>(sizeof(T));
-
-/// Only a hint, so the address may lie past the array.
-HWY_INLINE void prefetch(const void* base, std::int64_t bytes_ahead) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) +
-                                                   static_cast<std::uintptr_t>(bytes_ahead)));
-}
 
 template <class D, class V, class... Rest>
 HWY_INLINE V polynomial(D d, V x, hn::TFromD<D> constant, Rest... higher) {

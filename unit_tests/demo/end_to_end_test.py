@@ -90,7 +90,7 @@ class Usage(DemoTest):
         self.assertEqual(
             field(output, "neighbour weights"), f"min {least:g}, mean {1 / 54:g}, max {most:g}"
         )
-        for call in ("take", "add_at", "bincount", "sparse_softmax"):
+        for call in ("NeighbourGraph", "add_forces", "add_at", "bincount", "sparse_softmax"):
             self.assertRegex(output, rf"xp::{call} .* ms")
 
     def test_dimer_matches_the_formula(self):

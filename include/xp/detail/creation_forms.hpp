@@ -136,13 +136,13 @@ auto like_op(const char* name, const X& x, std::optional<DType> dtype, const Mak
     return detail::produce<detail::Result<T, detail::static_rank<X>(), X>>(                        \
         detail::like_op<T>("xp::" #name, x, std::nullopt, make));                                  \
   }                                                                                                \
-  template <XP_DETAIL_UNPACK EXEC, detail::Operand X>                                              \
+  template <class T = void, XP_DETAIL_UNPACK EXEC, detail::Operand X>                              \
   Array name(XP_DETAIL_UNPACK INSTANCE XP_DETAIL_UNPACK BEFORE const X& x XP_DETAIL_UNPACK AFTER,  \
              const CreateOptions& options) {                                                       \
     XP_DETAIL_UNPACK ENTER const auto make = [&](const detail::Creation& creation) {               \
       return XP_DETAIL_UNPACK MAKE;                                                                \
     };                                                                                             \
-    return detail::produce<Array>(detail::like_op<void>("xp::" #name, x, options.dtype, make));    \
+    return detail::produce<Array>(detail::like_op<T>("xp::" #name, x, options.dtype, make));       \
   }                                                                                                \
   template <class T = void, XP_DETAIL_UNPACK EXEC, detail::Operand X, class Y>                     \
   Y name(XP_DETAIL_UNPACK INSTANCE XP_DETAIL_UNPACK BEFORE const X& x XP_DETAIL_UNPACK AFTER,      \

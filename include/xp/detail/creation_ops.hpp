@@ -10,7 +10,7 @@
 
 namespace xp::detail {
 
-/// What to make. Without a dtype it takes that of `out`, then of `like`, then the default.
+/// What to make. Without a dtype it takes that of `like`, then of `out`, then the default.
 struct Creation {
   const char* name;
   Shape shape;

@@ -101,6 +101,7 @@ std::shared_ptr<const PlanState> make_plan(const Array& indices, std::int64_t ex
                                            const IndexOptions& options);
 /// A null plan is the empty one.
 IndexOperand plan_operand(const PlanState* plan);
+const Array& plan_indices(const PlanState* plan);
 std::int64_t plan_extent(const PlanState* plan);
 
 enum class Segment : std::uint8_t { sum, max, mean, softmax };

@@ -103,7 +103,7 @@ void ordered_sum(const Executor& exec, const IndexedAccess& access, const Indexe
       return {IndexVector(access.sorted->targets),
               data_of<int64_t>(access.sorted->positions),
               updates.size(),
-              access.rule.extent,
+              access.sorted->padding,
               0,
               step[table_role],
               step[dense_role]};

@@ -1,5 +1,6 @@
 // A warp or less for each row: as many lanes as the mean row can use. Data held as (nnz, heads)
 // gets one thread for each row and head instead, so that neighbouring threads read neighbours.
+// Rows far too long for their lanes are left to a second launch, with a whole warp each.
 
 #include "kernels/device/walker.hpp"
 
@@ -24,6 +25,12 @@ struct Batched {
   int64_t stride;
 };
 
+struct EndsAfter {
+  IndexVector offsets;
+  int64_t entry;
+  KOKKOS_FUNCTION bool operator()(int64_t row) const { return offsets[row + 1] > entry; }
+};
+
 template <class T, bool Backward>
 struct Softmax {
   Walker<2> walker;  // gives (place in the row order, batch)
@@ -36,14 +43,28 @@ struct Softmax {
   int items_per_team;
   bool ordered;
   bool masked_rows_to_zero;
+  int64_t rows;
+  int64_t long_row;
+  // Each long row holds an entry whose number is a multiple of `long_row`, so the second launch
+  // has an item for each such multiple, and not for each row.
+  bool takes_long_rows;
+
+  KOKKOS_FUNCTION int64_t row_at(int64_t place) const {
+    if (!takes_long_rows) return ordered ? order[place] : place;
+    return first_where(0, rows - 1, EndsAfter{offsets, place * long_row});
+  }
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const int64_t first = int64_t{team.league_rank()} * items_per_team;
     const int64_t last = Kokkos::min(first + items_per_team, items);
     for (int64_t item = first + team.team_rank(); item < last; item += team.team_size()) {
       const auto place = walker(item);
-      const int64_t row = ordered ? order[place.offset[0]] : place.offset[0];
-      const auto entries = Kokkos::ThreadVectorRange(team, offsets[row], offsets[row + 1]);
+      const int64_t row = row_at(place.offset[0]);
+      const int64_t begin = offsets[row];
+      const int64_t end = offsets[row + 1];
+      if ((end - begin > long_row) != takes_long_rows) continue;
+      if (takes_long_rows && (place.offset[0] - 1) * long_row >= begin) continue;
+      const auto entries = Kokkos::ThreadVectorRange(team, begin, end);
       if constexpr (Backward) {
         backward(entries, place.offset[1]);
       } else {
@@ -85,20 +106,16 @@ struct Softmax {
   }
 };
 
-template <class T, bool Backward>
-void launch_softmax(const Executor& exec, const SoftmaxProblem& problem) {
-  const Axis rows{problem.offsets.size() - 1, {{1, 0}}};
-  const Axis batches{problem.result.shape()[0], {{0, 1}}};
-  const bool interleaved = batches.extent >= 4 && order_of(problem.logits) == Order::column_major;
+struct Launch {
   Loop loop;
-  loop.push(interleaved ? rows : batches);
-  loop.push(interleaved ? batches : rows);
+  int lanes;
+  int64_t long_row;
+  bool takes_long_rows;
+};
 
-  const int64_t mean_length = problem.result.shape()[1] / rows.extent;
-  const int most_lanes = std::min(Policy::vector_length_max(), 32);
-  int lanes = 1;
-  while (!interleaved && 2 * lanes <= most_lanes && 2 * lanes <= mean_length) lanes *= 2;
-
+template <class T, bool Backward>
+void launch_softmax(const Executor& exec, const SoftmaxProblem& problem, const Launch& launch) {
+  const auto& [loop, lanes, long_row, takes_long_rows] = launch;
   const int64_t items_per_team =
       std::max<int64_t>(256 / lanes, ceil_div(loop.size(), highest<int32_t>));
   const Softmax<T, Backward> functor{
@@ -111,7 +128,10 @@ void launch_softmax(const Executor& exec, const SoftmaxProblem& problem) {
       loop.size(),
       static_cast<int>(items_per_team),
       problem.row_order != nullptr,
-      problem.masked_rows_to_zero};
+      problem.masked_rows_to_zero,
+      problem.offsets.size() - 1,
+      long_row,
+      takes_long_rows};
   const auto teams = static_cast<int>(ceil_div(loop.size(), items_per_team));
   const DeviceExec instance = device_instance(exec);
   const int most_threads =
@@ -124,10 +144,27 @@ void launch_softmax(const Executor& exec, const SoftmaxProblem& problem) {
 }  // namespace
 
 void softmax(const Executor& exec, const SoftmaxProblem& problem) {
-  visit_float(problem.result.dtype(), [&]<class T>(T) {
-    return problem.dy != nullptr ? launch_softmax<T, true>(exec, problem)
-                                 : launch_softmax<T, false>(exec, problem);
-  });
+  const int64_t entries = problem.result.shape()[1];
+  const Axis rows{problem.offsets.size() - 1, {{1, 0}}};
+  const Axis batches{problem.result.shape()[0], {{0, 1}}};
+  const bool interleaved = batches.extent >= 4 && order_of(problem.logits) == Order::column_major;
+  const int64_t mean_length = entries / rows.extent;
+  const int most_lanes = std::min(Policy::vector_length_max(), 32);
+  int lanes = 1;
+  while (!interleaved && 2 * lanes <= most_lanes && 2 * lanes <= mean_length) lanes *= 2;
+  const int64_t long_row = lanes == 32 ? entries : std::max<int64_t>(256, 8 * mean_length);
+
+  const auto run = [&](const Axis& outer, const Axis& inner, int width, bool takes_long_rows) {
+    Launch launch{{}, width, long_row, takes_long_rows};
+    launch.loop.push(outer);
+    launch.loop.push(inner);
+    visit_float(problem.result.dtype(), [&]<class T>(T) {
+      return problem.dy != nullptr ? launch_softmax<T, true>(exec, problem, launch)
+                                   : launch_softmax<T, false>(exec, problem, launch);
+    });
+  };
+  run(interleaved ? rows : batches, interleaved ? batches : rows, lanes, false);
+  if (entries > long_row) run({ceil_div(entries, long_row), {{1, 0}}}, batches, most_lanes, true);
 }
 
 }  // namespace xp::detail::kernels::device

@@ -34,7 +34,7 @@ class MaskedWriter {
   }
 
  private:
-  // Free of branches, one column at a time over pieces that stay in the cache.
+  // One column at a time, over pieces that stay in the cache.
   int64_t by_column(const Run& run, int64_t next_row) const {
     constexpr int64_t piece = 512;
     for (int64_t done = 0; done < run.count; done += piece) {

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "lennard_jones.hpp"
+#include "pair_xp.hpp"
+
+namespace xp_lammps {
+
+/// pair_style lj/xp CUTOFF
+/// pair_coeff I J EPSILON SIGMA [CUTOFF]
+class PairLJ : public PairXP {
+ public:
+  explicit PairLJ(LAMMPS_NS::LAMMPS* lammps) : PairXP(lammps, "lj/xp") {}
+
+  void settings(int count, char** words) override;
+  void coeff(int count, char** words) override;
+  void init_style() override;
+  double init_one(int i, int j) override;
+
+ protected:
+  Evaluation evaluate(const Surroundings& atoms) override { return potential_(atoms); }
+
+ private:
+  struct Coefficients {
+    double epsilon;
+    double sigma;
+    double cutoff;
+  };
+
+  double non_negative(const char* meaning, const char* word);
+
+  double cutoff_ = 0;
+  std::map<std::pair<int, int>, Coefficients> given_;
+  LennardJones potential_;
+};
+
+}  // namespace xp_lammps

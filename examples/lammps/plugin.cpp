@@ -1,0 +1,54 @@
+#include <lammpsplugin.h>
+#include <version.h>
+
+#include "pair_lj.hpp"
+#ifdef LMP_KOKKOS
+#include <info.h>
+
+#include "on_kokkos.hpp"
+#endif
+
+namespace xp_lammps {
+namespace {
+
+template <class Style>
+void* create(void* lammps) {
+  return static_cast<LAMMPS_NS::Pair*>(new Style(static_cast<LAMMPS_NS::LAMMPS*>(lammps)));
+}
+
+#ifdef LMP_KOKKOS
+// The classes that the plugin shares with LAMMPS differ between precisions.
+template <class Style, class Exec>
+void* create_on_kokkos(void* lammps) {
+#if defined(LMP_KOKKOS_SINGLE_SINGLE)
+  const char* precision = "single";
+#elif defined(LMP_KOKKOS_SINGLE_DOUBLE)
+  const char* precision = "mixed";
+#else
+  const char* precision = "double";
+#endif
+  if (!LAMMPS_NS::Info::has_accelerator_feature("KOKKOS", "precision", precision)) {
+    static_cast<LAMMPS_NS::LAMMPS*>(lammps)->error->all(
+        FLERR, "The xp plugin was built for KOKKOS_PREC={}, but LAMMPS was not", precision);
+  }
+  return create<OnKokkos<Style, Exec>>(lammps);
+}
+#endif
+
+}  // namespace
+}  // namespace xp_lammps
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): LAMMPS names none
+extern "C" void lammpsplugin_init(void* lammps, void* handle, void* register_function) {
+  using namespace xp_lammps;
+  const auto add = [&](const char* name, lammpsplugin_factory1* factory) {
+    lammpsplugin_t plugin{LAMMPS_VERSION, "pair", name, name, "the xp project", {factory}, handle};
+    reinterpret_cast<lammpsplugin_regfunc>(register_function)(&plugin, lammps);
+  };
+  add("lj/xp", &create<PairLJ>);
+#ifdef LMP_KOKKOS
+  add("lj/xp/kk", &create_on_kokkos<PairLJ, LMPDeviceType>);
+  add("lj/xp/kk/device", &create_on_kokkos<PairLJ, LMPDeviceType>);
+  add("lj/xp/kk/host", &create_on_kokkos<PairLJ, LMPHostType>);
+#endif
+}

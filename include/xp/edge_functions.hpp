@@ -1,0 +1,81 @@
+#pragma once
+
+// From positions to a NeighbourGraph's edge vectors d, and from the gradients g = dE/dd, which are
+// (edges, 3), back to forces and virials. None of these calls fences.
+
+#include "xp/neighbour_graph.hpp"
+#include "xp/out.hpp"
+
+namespace xp {
+namespace detail {
+
+template <int Rank, Array (*Operation)(const GraphState&, const Array&, Destination)>
+struct GraphFunction {
+  template <Operand X>
+  auto operator()(const NeighbourGraph& graph, const X& operand) const {
+    return produce<Result<void, Rank, X>>(op(graph, operand));
+  }
+
+  template <Operand X, class Y>
+  Y operator()(const NeighbourGraph& graph, const X& operand, const Out<Y>& y) const {
+    return produce_into<Result<void, Rank, X>>(y, op(graph, operand));
+  }
+
+  template <ExecutionSpace Exec, Operand X, class... Y>
+  auto operator()(const Exec& exec, const NeighbourGraph& graph, const X& operand,
+                  const Out<Y>&... y) const {
+    const auto frame = run_on<X>(exec);
+    return (*this)(graph, operand, y...);
+  }
+
+  template <class X>
+  static auto op(const NeighbourGraph& graph, const X& operand) {
+    static_assert(has_rank<X>(2),
+                  "xp::edge_vectors, virial, atom_virial: `x` or `gradients` must have rank 2");
+    static_assert(holds<X>(is_float),
+                  "xp::edge_vectors, virial, atom_virial: `x` or `gradients` must hold floats");
+    return
+        [&](Destination to) { return Operation(GraphAccess::state(graph), borrow(operand), to); };
+  }
+};
+
+}  // namespace detail
+
+/// `edge_vectors([exec,] graph, x[, out])`: graph.vectors() for other positions of its atoms.
+inline constexpr detail::GraphFunction<2, &detail::edge_vectors> edge_vectors{};
+
+/// `virial([exec,] graph, gradients[, out])`: (3, 3), with [a, b] = -sum(g[a] d[b]). It is summed
+/// in double, to the same bits at any thread count.
+inline constexpr detail::GraphFunction<2, &detail::virial> virial{};
+
+/// `atom_virial([exec,] graph, gradients[, out])`: (atoms, 3, 3), each edge's term going to its
+/// neighbour.
+inline constexpr detail::GraphFunction<3, &detail::atom_virial> atom_virial{};
+
+/// Adds each edge's gradient to its centre's force, and subtracts it from its neighbour's.
+/// `forces` is (atoms, 3), and is returned.
+template <detail::Operand F, detail::Operand G>
+detail::InPlace<F, G> add_forces(const F& forces, const NeighbourGraph& graph, const G& gradients) {
+  static_assert(detail::is_writable<F>(), "xp::add_forces: `forces` must not be const");
+  static_assert(detail::has_rank<F>(2), "xp::add_forces: `forces` must have rank 2");
+  static_assert(detail::holds<F>(detail::is_float),
+                "xp::add_forces: `forces` must hold float or double");
+  static_assert(detail::has_rank<G>(2), "xp::add_forces: `gradients` must have rank 2");
+  static_assert(
+      detail::widens<G, F>(),
+      "xp::add_forces: `gradients` must have the dtype of `forces`, or one that widens to it");
+  static_assert(detail::same_space<F, G>(),
+                "xp::add_forces: `gradients` must be in the memory space of `forces`");
+  detail::add_forces(detail::borrow(forces), detail::GraphAccess::state(graph),
+                     detail::borrow(gradients));
+  return forces;
+}
+
+template <detail::ExecutionSpace Exec, detail::Operand F, detail::Operand G>
+detail::InPlace<F, G> add_forces(const Exec& exec, const F& forces, const NeighbourGraph& graph,
+                                 const G& gradients) {
+  const auto frame = detail::run_on<F>(exec);
+  return xp::add_forces(forces, graph, gradients);
+}
+
+}  // namespace xp
