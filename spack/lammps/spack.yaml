@@ -1,0 +1,15 @@
+# xp beside LAMMPS, with what the plugin in examples/lammps needs to build. See docs/spack.md.
+spack:
+  repos:
+    xp: $env/../spack_repo/xp
+  specs:
+    - xp +openmp +shared
+    - "lammps@20260211: +kokkos +plugin +lib +mpi +openmp"
+    - cmake
+  concretizer:
+    # LAMMPS initialises Kokkos and xp uses it, so both must load the same library.
+    unify: true
+  packages:
+    kokkos:
+      require: +shared
+  view: true

@@ -1,0 +1,145 @@
+from pathlib import Path
+
+from spack.package import (
+    Executable,
+    SkipTest,
+    cache_extra_test_sources,
+    conflicts,
+    depends_on,
+    install,
+    join_path,
+    license,
+    mkdirp,
+    run_after,
+    variant,
+    version,
+    working_dir,
+)
+
+try:
+    from spack_repo.builtin.build_systems.cmake import CMakePackage
+    from spack_repo.builtin.build_systems.cuda import CudaPackage
+    from spack_repo.builtin.build_systems.rocm import ROCmPackage
+except ImportError:  # Spack 0.23
+    from spack.package import CMakePackage, CudaPackage, ROCmPackage
+
+CONSUMER = "unit_tests/packaging/consumer"
+
+
+class Xp(CMakePackage, CudaPackage, ROCmPackage):
+    """The Array API on Kokkos Views, as a C++20 library."""
+
+    # xp has no public home yet, so the source is the clone that holds this recipe.
+    git = Path(__file__).resolve().parents[5].as_uri()
+
+    test_requires_compiler = True
+
+    license("MIT")
+
+    version("main", branch="main")
+
+    variant("openmp", default=True, description="Use the OpenMP back end of Kokkos")
+    variant("shared", default=True, description="Build a shared library")
+    variant("examples", default=False, description="Build and install the Lennard-Jones demo")
+    variant("tests", default=False, description="Build the tests, for --test=root to run")
+
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.22:", type="build")
+
+    depends_on("kokkos@4.5:5")
+    depends_on("kokkos-kernels@4.5:5")
+    depends_on("highway@1.0.3:")
+    # Not only for the build: xp::xp hands the header on to its users.
+    depends_on("dlpack@1")
+
+    depends_on("cli11@2.1:", type="build", when="+examples")
+    depends_on("googletest@1.12: +gmock", when="+tests")
+    depends_on("random123", type="build", when="+tests")
+    depends_on("python@3.9:", type="build", when="+tests")
+    depends_on("py-numpy", type="build", when="+tests")
+
+    # xp compiles for the back ends that Kokkos has, so the two agree in both directions.
+    for backend in ("openmp", "cuda", "rocm"):
+        depends_on(f"kokkos+{backend}", when=f"+{backend}")
+        depends_on(f"kokkos~{backend}", when=f"~{backend}")
+    # Kokkos Kernels has no rocm variant; it follows Kokkos.
+    for backend in ("openmp", "cuda"):
+        depends_on(f"kokkos-kernels+{backend}", when=f"+{backend}")
+
+    # A static Kokkos inside libxp.so would be a second Kokkos, which nothing initialises.
+    # A static xp takes either kind, so that it can go into a plugin for a shared Kokkos.
+    depends_on("kokkos+shared", when="+shared")
+    depends_on("kokkos-kernels+shared", when="+shared")
+
+    depends_on("kokkos+wrapper", when="+cuda")
+    depends_on("cuda@12:", when="+cuda")  # The first nvcc with C++20
+    for arch in CudaPackage.cuda_arch_values:
+        depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+        depends_on(f"kokkos-kernels cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+
+    depends_on("kokkos~cmake_lang", when="+rocm")
+    for arch in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
+
+    conflicts("^kokkos cxxstd=17", msg="xp is C++20, so Kokkos needs cxxstd=20 or later")
+    conflicts("+cuda", when="+rocm", msg="Kokkos takes one GPU back end at a time")
+    conflicts("+cuda", when="cuda_arch=none", msg="+cuda needs a cuda_arch, such as cuda_arch=90")
+
+    sanity_check_is_file = "include/xp/xp.hpp"
+
+    def toolchain_args(self) -> "list[str]":
+        """The compiler and the Kokkos that xp and its users are built with."""
+        spec = self.spec
+        args = [
+            self.define("Kokkos_ROOT", spec["kokkos"].prefix),
+            self.define("KokkosKernels_ROOT", spec["kokkos-kernels"].prefix),
+            self.define("hwy_ROOT", spec["highway"].prefix),
+        ]
+        if spec.satisfies("+cuda"):
+            # Kokkos's own copy, because an external Kokkos brings no kokkos-nvcc-wrapper.
+            args.append(self.define("CMAKE_CXX_COMPILER", spec["kokkos"].prefix.bin.nvcc_wrapper))
+        elif spec.satisfies("+rocm"):
+            args.append(self.define("CMAKE_CXX_COMPILER", spec["hip"].hipcc))
+        return args
+
+    def cmake_args(self) -> "list[str]":
+        return [
+            *self.toolchain_args(),
+            self.define("XP_DLPACK_INCLUDE_DIR", self.spec["dlpack"].prefix.include),
+            self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define_from_variant("XP_BUILD_EXAMPLES", "examples"),
+            self.define_from_variant("XP_BUILD_TESTS", "tests"),
+            # The demo is copied from the build tree, and must then load the installed libxp.
+            self.define("CMAKE_BUILD_RPATH_USE_ORIGIN", True),
+            self.define("CMAKE_BUILD_RPATH", [self.prefix.lib, self.prefix.lib64]),
+        ]
+
+    def check(self) -> None:
+        if self.spec.satisfies("+tests"):
+            ctest = Executable(self.spec["cmake"].prefix.bin.ctest)
+            with working_dir(self.build_directory):
+                ctest("--output-on-failure", "--no-tests=error", "-LE", "^(perf|large|lammps)$")
+
+    @run_after("install", when="+examples")
+    def install_demo(self) -> None:
+        mkdirp(self.prefix.bin)
+        install(join_path(self.build_directory, "examples", "xp_lj_demo"), self.prefix.bin)
+
+    @run_after("install")
+    def keep_consumer(self) -> None:
+        cache_extra_test_sources(self, CONSUMER)
+
+    def test_consumer(self) -> None:
+        """build and run a program that finds xp with find_package"""
+        cmake = Executable(self.spec["cmake"].prefix.bin.cmake)
+        source = join_path(self.test_suite.current_test_cache_dir, CONSUMER)
+        args = [self.define("ROUTE", "find_package"), self.define("xp_ROOT", self.prefix)]
+        cmake("-S", source, "-B", "consumer", *args, *self.toolchain_args())
+        cmake("--build", "consumer")
+        Executable(join_path(".", "consumer", "app"))()
+
+    def test_demo(self) -> None:
+        """run the Lennard-Jones demo"""
+        if not self.spec.satisfies("+examples"):
+            raise SkipTest("needs +examples")
+        Executable(self.prefix.bin.xp_lj_demo)()

@@ -1,0 +1,3 @@
+repo:
+  namespace: xp
+  api: v2.0
