@@ -13,6 +13,7 @@ add_executable(xp_benchmarks
   # Each of these registers its own workloads.
   workloads/scatter.cpp
   workloads/along_axis.cpp
+  workloads/array_api.cpp
   workloads/creation.cpp
   workloads/elementwise.cpp
   workloads/softmax.cpp)

@@ -7,6 +7,7 @@ add_library(xp_host OBJECT
   core/message.cpp
   core/pool.cpp
   core/precision.cpp
+  core/promotion.cpp
   core/scalar.cpp
   core/storage.cpp
   io/dlpack.cpp
@@ -16,34 +17,53 @@ add_library(xp_host OBJECT
   io/number_format.cpp
   io/print.cpp
   kernels/dispatch.cpp
+  kernels/gemm.cpp
   kernels/host/elementwise.cpp
   kernels/host/gather.cpp
+  kernels/host/map.cpp
   kernels/host/masked.cpp
+  kernels/host/product.cpp
   kernels/host/random.cpp
+  kernels/host/reduce.cpp
   kernels/host/scatter.cpp
   kernels/host/slabs.cpp
   kernels/host/softmax.cpp
+  kernels/host/sort.cpp
   kernels/host/summarize.cpp
+  ops/assemble.cpp
   ops/bincount.cpp
+  ops/composition.cpp
   ops/conversion.cpp
   ops/creation.cpp
+  ops/cumulative.cpp
   ops/edge_functions.cpp
   ops/elementwise.cpp
   ops/gather.cpp
   ops/indices.cpp
+  ops/linalg.cpp
   ops/neighbour_graph.cpp
+  ops/network.cpp
   ops/operands.cpp
+  ops/products.cpp
   ops/random.cpp
+  ops/rearrange.cpp
+  ops/reductions.cpp
   ops/scatter.cpp
+  ops/searching.cpp
   ops/segment.cpp
   ops/sequence.cpp
   ops/setitem.cpp
+  ops/subscript.cpp
+  ops/user_map.cpp
   ops/views.cpp
   simd/copy.cpp
   simd/gather.cpp
   simd/map.cpp
+  simd/plain_map.cpp
   simd/random.cpp
+  simd/reduce.cpp
   simd/scatter.cpp
+  simd/small_product.cpp
   simd/softmax.cpp
   simd/summarize.cpp
   simd/vector_scatter.cpp
@@ -58,8 +78,10 @@ add_library(xp
   core/runtime.cpp
   kernels/edge_sums.cpp
   kernels/index_tools.cpp
+  kernels/line_tools.cpp
   kernels/neighbour_lists.cpp
   kernels/sequence.cpp
+  kernels/small_matrices.cpp
   kernels/sort.cpp
   kernels/tasks.cpp
   kernels/thread_copies.cpp)
@@ -67,11 +89,28 @@ if(XP_HAS_DEVICE_KERNELS)
   target_sources(xp PRIVATE
     kernels/device/elementwise.cpp
     kernels/device/gather.cpp
+    kernels/device/map.cpp
     kernels/device/masked.cpp
     kernels/device/ordered_sum.cpp
+    kernels/device/product.cpp
     kernels/device/random.cpp
+    kernels/device/reduce.cpp
     kernels/device/scatter.cpp
-    kernels/device/softmax.cpp)
+    kernels/device/softmax.cpp
+    kernels/device/sort.cpp)
+endif()
+if(XP_HAS_CBLAS)
+  target_sources(xp_host PRIVATE kernels/vendor/cblas.cpp)
+  set_source_files_properties(kernels/vendor/cblas.cpp PROPERTIES
+                              COMPILE_DEFINITIONS "XP_CBLAS_HEADER=<${XP_CBLAS_HEADER}>")
+  target_link_libraries(xp PRIVATE ${BLAS_LIBRARIES})
+endif()
+if(XP_HAS_CUBLAS)
+  target_sources(xp PRIVATE kernels/vendor/cublas.cpp)
+  target_link_libraries(xp PRIVATE CUDA::cublas)
+endif()
+if(NOT XP_HAS_CBLAS OR (XP_HAS_DEVICE_KERNELS AND NOT XP_HAS_CUBLAS))
+  target_sources(xp PRIVATE kernels/vendor/kokkos_kernels.cpp)
 endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   set_source_files_properties(kernels/sequence.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
@@ -86,7 +125,9 @@ set_target_properties(xp PROPERTIES
 
 foreach(target xp xp_host)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_definitions(${target} PRIVATE XP_HAS_DEVICE_KERNELS=$<BOOL:${XP_HAS_DEVICE_KERNELS}>)
+  target_compile_definitions(${target} PRIVATE
+    XP_HAS_DEVICE_KERNELS=$<BOOL:${XP_HAS_DEVICE_KERNELS}> XP_HAS_CBLAS=$<BOOL:${XP_HAS_CBLAS}>
+    XP_HAS_CUBLAS=$<BOOL:${XP_HAS_CUBLAS}> XP_OMITTED_DTYPES=${XP_OMITTED_DTYPES})
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -95,7 +136,7 @@ foreach(target xp xp_host)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     # A parent's -ffast-math would break the NaN and signed-zero rules.
-    target_compile_options(${target} PRIVATE -fno-fast-math)
+    target_compile_options(${target} PRIVATE -fno-fast-math -fno-math-errno)
   endif()
   xp_warnings(${target})
 endforeach()

@@ -19,6 +19,8 @@ target_link_libraries(xp_test_support PUBLIC xp::xp GTest::gtest PRIVATE hwy::hw
 
 add_executable(
   xp_unit_tests
+  accuracy_test.cpp
+  array_api_test.cpp
   array_test.cpp
   binning_test.cpp
   conversion_test.cpp
@@ -28,6 +30,7 @@ add_executable(
   execution_test.cpp
   gather_test.cpp
   main.cpp
+  map_test.cpp
   neighbour_graph_test.cpp
   npy_test.cpp
   print_test.cpp
@@ -54,12 +57,21 @@ add_executable(xp_life_cycle_test life_cycle_test.cpp)
 target_link_libraries(xp_life_cycle_test PRIVATE xp::xp GTest::gtest_main)
 
 xp_warnings(xp_test_support)
-foreach(target xp_unit_tests xp_life_cycle_test)
+# Unoptimised: the loops that matter are in the library.
+function(xp_test_program target)
   xp_warnings(${target})
-  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    target_compile_options(${target} PRIVATE -O0)
-  endif()
-endforeach()
+  target_compile_options(${target} PRIVATE -O0)
+endfunction()
+xp_test_program(xp_unit_tests)
+xp_test_program(xp_life_cycle_test)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS standard_names.txt)
+file(READ standard_names.txt names)
+string(REGEX MATCHALL "[a-z0-9_]+" names "${names}")
+list(LENGTH names name_count)
+list(JOIN names ", xp::" names)
+file(CONFIGURE OUTPUT standard_names.inc CONTENT "using xp::${names};\nconstexpr int count = ${name_count};\n")
+target_include_directories(xp_unit_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # xp_add_test(NAME THREADS KERNELS COMMAND...), where KERNELS is host or device.
 function(xp_add_test name threads kernels)
@@ -101,6 +113,8 @@ endif()
 xp_add_test(unit.large 2 host xp_unit_tests --gtest_also_run_disabled_tests
             --gtest_filter=DISABLED_Large.*)
 set_tests_properties(unit.large PROPERTIES LABELS large)
+
+add_test(NAME docs.reference COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/reference_test.py)
 
 add_subdirectory(compile)
 add_subdirectory(numpy)

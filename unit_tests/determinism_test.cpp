@@ -76,6 +76,26 @@ void for_each_draw(const Visit& visit) {
   }
 }
 
+void for_each_reduction(const Visit& visit) {
+  Random random(2);
+  for (const Shape& shape : {Shape{200003}, Shape{30000, 3}, Shape{300, 310}, Shape{4, 700, 50}}) {
+    const Array x = upload(random.reals(xp::float32, shape, -1, 1));
+    visit(describe(shape, "sum"), [&] { return xp::sum(x); });
+    for (int axis = 0; axis < shape.size(); ++axis) {
+      visit(describe(shape, "var along", axis), [&] { return xp::var(x, {.axis = axis}); });
+      visit(describe(shape, "cumulative_sum along", axis),
+            [&] { return xp::cumulative_sum(x, {.axis = axis}); });
+    }
+  }
+  const Array x = upload(random.reals(xp::float64, {3000, 3}, -1, 1));
+  const Array lists = upload(random.indices(xp::int32, {3000, 30}, 3000));
+  const auto graph = xp::NeighbourGraph::from_padded(x, lists, {.deterministic = true});
+  const Array gradients = xp::sin(graph.vectors());
+  visit("add_forces", [&] { return xp::add_forces(xp::zeros_like(x), graph, gradients); });
+  visit("virial", [&] { return xp::virial(graph, gradients); });
+  visit("atom_virial", [&] { return xp::atom_virial(graph, gradients); });
+}
+
 std::size_t digest(const Array& array) {
   const Tensor tensor = download(array);
   const std::vector<unsigned char>& bytes = tensor.bytes();
@@ -92,6 +112,7 @@ TEST(Determinism, DeterministicSumsRepeat) {
   };
   for_each_sum(true, print_digest);
   for_each_draw(print_digest);
+  for_each_reduction(print_digest);
 }
 
 TEST(Determinism, DefaultSumsRepeatOnTheHost) {

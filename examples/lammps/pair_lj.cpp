@@ -47,7 +47,7 @@ void PairLJ::init_style() {
   potential_ = LennardJones(atom->ntypes);
 }
 
-double PairLJ::init_one(int i, int j) {
+double PairLJ::prepare_pair(int i, int j) {
   Coefficients pair{};
   if (setflag[i][j]) {
     pair = given_[{i, j}];

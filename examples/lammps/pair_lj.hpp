@@ -12,14 +12,16 @@ namespace xp_lammps {
 /// pair_coeff I J EPSILON SIGMA [CUTOFF]
 class PairLJ : public PairXP {
  public:
-  explicit PairLJ(LAMMPS_NS::LAMMPS* lammps) : PairXP(lammps, "lj/xp") {}
+  explicit PairLJ(LAMMPS_NS::LAMMPS* lammps) : PairXP(lammps, "lj/xp") {
+    centroidstressflag = LAMMPS_NS::CENTROID_SAME;
+  }
 
   void settings(int count, char** words) override;
   void coeff(int count, char** words) override;
   void init_style() override;
-  double init_one(int i, int j) override;
 
  protected:
+  double prepare_pair(int i, int j) override;
   Evaluation evaluate(const Surroundings& atoms) override { return potential_(atoms); }
 
  private:

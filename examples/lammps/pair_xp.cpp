@@ -48,6 +48,7 @@ PairXP::PairXP(LAMMPS_NS::LAMMPS* lammps, std::string style)
   respa_enable = 0;
   restartinfo = 0;
   reinitflag = 0;
+  centroidstressflag = LAMMPS_NS::CENTROID_NOTAVAIL;
   no_virial_fdotr_compute = 1;
 }
 
@@ -85,7 +86,14 @@ void PairXP::init_style() {
   }
   if (tail_flag) error->all(FLERR, "Pair style {} does not support tail corrections", style_);
   require_kokkos();
+  longest_cutoff_ = 0;
   neighbor->add_request(this, LAMMPS_NS::NeighConst::REQ_FULL);
+}
+
+double PairXP::init_one(int i, int j) {
+  const double cutoff = prepare_pair(i, j);
+  longest_cutoff_ = std::max(longest_cutoff_, cutoff);
+  return cutoff;
 }
 
 void PairXP::setup() {
@@ -114,10 +122,16 @@ void PairXP::compute(int eflag, int vflag) {
   ev_init(eflag, vflag);
   if (list->inum == 0) return;
   try {
-    const Step step = begin_step({.cutoff = cutforce, .mask = NEIGHMASK});
+    graph_options_.cutoff = longest_cutoff_;
+    graph_options_.mask = NEIGHMASK;
+    const Step step = begin_step(graph_options_);
     const Evaluation result = evaluate({step.graph, step.types, eflag_either != 0});
     xp::add_forces(step.forces, step.graph, result.gradients);
-    if (eflag_either) tally_energy(result.energies.value());
+    if (eflag_either) {
+      if (!result.energies || result.energies->shape() != xp::Shape{step.graph.num_atoms()})
+        error->one(FLERR, "Pair style {} did not return one energy for each atom", style_);
+      tally_energy(*result.energies);
+    }
     tally_virial(step.graph, result.gradients);
   } catch (const xp::Error& failure) {
     error->one(FLERR, "Pair style {}: {}", style_, failure.what());

@@ -17,7 +17,7 @@ void* create(void* lammps) {
 }
 
 #ifdef LMP_KOKKOS
-// The classes that the plugin shares with LAMMPS differ between precisions.
+// The classes that the plugin shares with LAMMPS differ between precisions and layouts.
 template <class Style, class Exec>
 void* create_on_kokkos(void* lammps) {
 #if defined(LMP_KOKKOS_SINGLE_SINGLE)
@@ -27,9 +27,18 @@ void* create_on_kokkos(void* lammps) {
 #else
   const char* precision = "double";
 #endif
-  if (!LAMMPS_NS::Info::has_accelerator_feature("KOKKOS", "precision", precision)) {
+#ifdef LMP_KOKKOS_LAYOUT_DEFAULT
+  const char* layout = "default";
+#else
+  const char* layout = "legacy";
+#endif
+  using LAMMPS_NS::Info;
+  if (!Info::has_accelerator_feature("KOKKOS", "precision", precision) ||
+      !Info::has_accelerator_feature("KOKKOS", "layout", layout)) {
     static_cast<LAMMPS_NS::LAMMPS*>(lammps)->error->all(
-        FLERR, "The xp plugin was built for KOKKOS_PREC={}, but LAMMPS was not", precision);
+        FLERR,
+        "The xp plugin was built for KOKKOS_PREC={} and KOKKOS_LAYOUT={}, but LAMMPS was not",
+        precision, layout);
   }
   return create<OnKokkos<Style, Exec>>(lammps);
 }

@@ -14,7 +14,7 @@ std::optional<Number> parse_whole(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   Number value{};
   const char* const end = word.data() + word.size();
-  const auto result = std::from_chars(word.data(), end, value);
+  const auto result = std::from_chars(word.data(), word.data() + word.size(), value);
   if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
   return value;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <iosfwd>
 #include <memory>
 #include <string>
@@ -18,6 +19,9 @@ namespace xp {
 enum class Space : std::uint8_t { host, device, shared };
 
 const char* name(Space space);
+
+class ArrayOrScalar;
+struct Subscript;
 
 namespace detail {
 
@@ -88,6 +92,16 @@ class Array {
     only_element().store("xp::Array::item", "the element", dtype_of<T>, &value);
     return value;
   }
+
+  /// Whether the only element is true, or not zero. Fences.
+  explicit operator bool() const;
+
+  /// x(0, xp::slice(1, n), xp::newaxis, xp::ellipsis, mask, indices): see xp/subscript.hpp.
+  template <class... Subscripts>
+  Array operator()(const Subscripts&... subscripts) const;
+  /// Writes the elements that the same subscripts would read. `values` broadcasts to them; where
+  /// an integer array repeats an index, the last value stays.
+  void set(std::initializer_list<Subscript> subscripts, const ArrayOrScalar& values) const;
 
  private:
   friend struct detail::ArrayAccess;

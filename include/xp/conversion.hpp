@@ -148,12 +148,16 @@ auto convert_as(const char* name, const S& source, std::optional<bool> copy, boo
   }
 
 // A braced list has no type for a template to deduce, so each depth needs its own overloads.
-#define XP_DETAIL_CONVERSION(name, rules)                                    \
-  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Source, S)                 \
-  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List1<S>) \
-  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List2<S>) \
-  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List3<S>) \
-  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, detail::List4<S>)
+// Clang deduces none through an alias.
+#define XP_DETAIL_LIST(T) std::initializer_list<T>
+#define XP_DETAIL_CONVERSION(name, rules)                                                     \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Source, S)                                  \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, XP_DETAIL_LIST(S))                 \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element, XP_DETAIL_LIST(XP_DETAIL_LIST(S))) \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element,                                    \
+                             XP_DETAIL_LIST(XP_DETAIL_LIST(XP_DETAIL_LIST(S))))               \
+  XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element,                                    \
+                             XP_DETAIL_LIST(XP_DETAIL_LIST(XP_DETAIL_LIST(XP_DETAIL_LIST(S)))))
 
 /// `asarray[<T>]([exec,] source[, out | options])`: a View, an Array, a scalar, a container or a
 /// nested list, as a View of T in the instance's memory space. Containers and lists are always
@@ -171,6 +175,7 @@ XP_DETAIL_CONVERSION(tensor,
 
 #undef XP_DETAIL_CONVERSION
 #undef XP_DETAIL_CONVERSION_FORMS
+#undef XP_DETAIL_LIST
 
 /// A copy of `x` in another dtype, in the same space. Floats are truncated to integers and
 /// saturate, NaN giving 0; integers wrap.

@@ -34,8 +34,9 @@ struct GraphFunction {
                   "xp::edge_vectors, virial, atom_virial: `x` or `gradients` must have rank 2");
     static_assert(holds<X>(is_float),
                   "xp::edge_vectors, virial, atom_virial: `x` or `gradients` must hold floats");
-    return
-        [&](Destination to) { return Operation(GraphAccess::state(graph), borrow(operand), to); };
+    return [&](Destination to) {
+      return Operation(NeighbourAccess::state(graph), borrow(operand), to);
+    };
   }
 };
 
@@ -66,7 +67,7 @@ detail::InPlace<F, G> add_forces(const F& forces, const NeighbourGraph& graph, c
       "xp::add_forces: `gradients` must have the dtype of `forces`, or one that widens to it");
   static_assert(detail::same_space<F, G>(),
                 "xp::add_forces: `gradients` must be in the memory space of `forces`");
-  detail::add_forces(detail::borrow(forces), detail::GraphAccess::state(graph),
+  detail::add_forces(detail::borrow(forces), detail::NeighbourAccess::state(graph),
                      detail::borrow(gradients));
   return forces;
 }

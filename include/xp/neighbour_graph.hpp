@@ -10,7 +10,7 @@
 namespace xp {
 namespace detail {
 
-struct GraphAccess;
+struct NeighbourAccess;
 
 template <class X>
 Array borrow_positions(const X& x) {
@@ -41,10 +41,10 @@ concept RowPointers = std::is_convertible_v<const T&, const int* const*>;
 /// everything and never changes; copies share it. Build a new one on each step.
 class NeighbourGraph {
  public:
-  /// No atoms.
+  /// No atoms, and no offsets.
   NeighbourGraph() = default;
 
-  /// Row a of `neighbours` lists atom a's neighbours, with negative padding anywhere. Atoms past
+  /// Row a of `neighbours` lists atom a's neighbours, with -1 as padding anywhere. Atoms past
   /// the last row have none.
   template <detail::Operand X, detail::Operand N>
   static NeighbourGraph from_padded(const X& x, const N& neighbours,
@@ -67,8 +67,13 @@ class NeighbourGraph {
     } else {
       const int* const* rows = neighbours;
       input.form = Form::row_pointers;
-      input.neighbours = detail::ArrayAccess::make(
-          {const_cast<const int**>(rows), uint64, Space::host, false, {input.counts->size()}, {1}});
+      input.neighbours =
+          detail::ArrayAccess::make({static_cast<void*>(const_cast<const int**>(rows)),
+                                     uint64,
+                                     Space::host,
+                                     false,
+                                     {input.counts->size()},
+                                     {1}});
     }
     return {input, options};
   }
@@ -128,7 +133,7 @@ class NeighbourGraph {
   IndexPlan neighbour_plan() const { return detail::PlanAccess::make(state().neighbours); }
 
  private:
-  friend struct detail::GraphAccess;
+  friend struct detail::NeighbourAccess;
   using Form = detail::NeighbourInput::Form;
 
   NeighbourGraph(const detail::NeighbourInput& input, const NeighbourOptions& options)
@@ -141,7 +146,7 @@ class NeighbourGraph {
 
 namespace detail {
 
-struct GraphAccess {
+struct NeighbourAccess {
   static const GraphState& state(const NeighbourGraph& graph) { return graph.state(); }
 };
 

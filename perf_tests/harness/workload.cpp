@@ -63,6 +63,7 @@ void restore_result(const Workload& workload) {
 }
 
 std::string check_result(const Workload& workload) {
+  if (workload.collect) workload.collect();
   download(workload.result);
   if (workload.find_fault) return workload.find_fault();
 

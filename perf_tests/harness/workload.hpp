@@ -20,6 +20,9 @@ struct Workload {
   Operand result;
   std::map<std::string, Call> implementations;
 
+  /// Brings the latest result into `result`, for a call that allocates its own.
+  Call collect;
+
   /// The bytes of the result before a call. Empty unless the operation is in place.
   std::vector<char> initial;
   /// Set where a second call on the same destination would find less to do.

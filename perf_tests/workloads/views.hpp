@@ -33,9 +33,9 @@ struct Mirrored {
 };
 
 template <class ViewType, class... Extents>
-Mirrored<ViewType> mirrored(const std::string& name, Extents... extents) {
+Mirrored<ViewType> mirrored_view(const std::string& name, const ViewType& view,
+                                 Extents... extents) {
   using T = typename ViewType::value_type;
-  const ViewType view(name, static_cast<std::size_t>(extents)...);
   Operand operand;
   operand.name = name;
   operand.dtype = dtype_name<T>();
@@ -48,6 +48,11 @@ Mirrored<ViewType> mirrored(const std::string& name, Extents... extents) {
   attach_mirror(operand);
   fence();
   return {view, on_host<T>(operand), operand};
+}
+
+template <class ViewType, class... Extents>
+Mirrored<ViewType> mirrored(const std::string& name, Extents... extents) {
+  return mirrored_view(name, ViewType(name, static_cast<std::size_t>(extents)...), extents...);
 }
 
 inline Mirrored<IndexView> add_index_input(Workload& workload, const std::string& name,

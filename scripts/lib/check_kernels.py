@@ -14,6 +14,8 @@ import ptx
 
 # The mangled namespace: a bare "xp" would also match Kokkos::Experimental and exp.
 CHECKED_FUNCTION = re.compile(r"2xp")
+# The kernel of floor_divide and remainder.
+MEANT_TO_DIVIDE = "DivideElements"
 # A GPU has no divider, and emulating 64 bits takes about a hundred instructions.
 SLOW_INSTRUCTION = re.compile(r"\b(div|rem)\.[su]64\b")
 # Kokkos's grid-stride loop around a functor counts as one level.
@@ -63,7 +65,7 @@ def division_faults(module: str) -> list[str]:
     faults = []
     for name, statements in ptx.functions(module):
         slow = [at for at, text in enumerate(statements) if SLOW_INSTRUCTION.search(text)]
-        if not slow or not CHECKED_FUNCTION.search(name):
+        if not slow or not CHECKED_FUNCTION.search(name) or MEANT_TO_DIVIDE in name:
             continue
         depth = ptx.loop_depths(statements)
         depths = [depth[at] for at in slow if depth[at] >= FORBIDDEN_FROM_LOOP_DEPTH]

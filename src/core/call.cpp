@@ -10,6 +10,7 @@ namespace xp::detail {
 namespace {
 
 thread_local const InstanceFrame* innermost_frame = nullptr;
+thread_local const char* outermost_call = nullptr;
 
 // The one memory space that the operands tie the call to, and the first operand that lies there.
 struct Placement {
@@ -29,13 +30,13 @@ struct Placement {
 
   void include(const char* next_argument, const Array* array) {
     if (array == nullptr) return;
+    require_usable(call, next_argument, *array);
     // A default-constructed Array or plan belongs to no space.
-    if (array->data() == nullptr) return require_allocated(call, next_argument, *array);
-    include(next_argument, array->space());
+    if (array->data() != nullptr) include(next_argument, array->space());
   }
 };
 
-Instance choose_instance(const char* call, std::initializer_list<Argument> arguments,
+Instance choose_instance(const char* call, std::span<const Argument> arguments,
                          Destination destination) {
   require_initialized(call);
   Placement placement{call};
@@ -77,7 +78,8 @@ void require_initialized(const char* name) {
                                                  : "called before Kokkos::initialize");
 }
 
-void require_allocated(const char* call, const char* argument, const Array& array) {
+void require_usable(const char* call, const char* argument, const Array& array) {
+  require_built(call, array.dtype());
   if (array.data() != nullptr || array.size() == 0) return;
   fail<ValueError>(call, argument, " has shape ", array.shape(), ", but is not allocated");
 }
@@ -87,19 +89,27 @@ void note_use(const Array& array, Instance instance) {
   if (const auto& storage = ArrayAccess::storage(array)) storage->note_use(instance);
 }
 
-Call::Call(const char* call_name, std::initializer_list<Argument> arguments,
-           Destination destination)
-    : Executor(call_name, choose_instance(call_name, arguments, destination)),
-      destination_(destination) {
+const char* reported_name(const char* name) {
+  return outermost_call != nullptr ? outermost_call : name;
+}
+
+Call::Call(const char* call_name, std::span<const Argument> arguments, Destination destination)
+    : Executor(reported_name(call_name),
+               choose_instance(reported_name(call_name), arguments, destination)),
+      destination_(destination),
+      frame_(instance(), false),
+      is_outermost_(outermost_call == nullptr) {
   for (const Argument& argument : arguments) {
     if (argument.array != nullptr) note_use(*argument.array, instance());
   }
   if (destination.out != nullptr) note_use(*destination.out, instance());
-  in_region_ = runtime::push_region(call_name);
+  in_region_ = is_outermost_ && runtime::push_region(call_name);
+  outermost_call = name();
 }
 
 Call::~Call() {
   if (in_region_) runtime::pop_region();
+  if (is_outermost_) outermost_call = nullptr;
 }
 
 Array Call::result(Destination destination, const Shape& shape, DType dtype, Order order) const {
@@ -139,7 +149,7 @@ Array Call::result(Destination destination, const Shape& shape, DType dtype, Ord
 }
 
 void Call::require_writable(const char* argument, const Array& array) const {
-  require_allocated(name(), argument, array);
+  require_usable(name(), argument, array);
   if (!array.writable()) fail<ValueError>(name(), argument, " is read-only");
   if (overlaps_itself(array)) {
     fail<ValueError>(name(), "the elements of ", argument, " overlap each other: it has shape ",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 
 #include "core/executor.hpp"
 
@@ -13,11 +14,13 @@ struct Argument {
 };
 
 /// One call into xp: checks that Kokkos runs and that one instance reaches every operand, and
-/// holds a profiling region open.
+/// holds a profiling region open. Calls that it is composed of take its name and its instance.
 class Call : public Executor {
  public:
+  Call(const char* call_name, std::span<const Argument> arguments, Destination destination = {});
   Call(const char* call_name, std::initializer_list<Argument> arguments,
-       Destination destination = {});
+       Destination destination = {})
+      : Call(call_name, std::span(arguments.begin(), arguments.size()), destination) {}
   ~Call();
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -34,11 +37,17 @@ class Call : public Executor {
 
  private:
   Destination destination_;
-  bool in_region_;
+  InstanceFrame frame_;
+  bool is_outermost_;
+  bool in_region_ = false;
 };
 
-/// A default-constructed View of rank 0, or with static extents, has elements but no memory.
-void require_allocated(const char* call, const char* argument, const Array& array);
+/// The name for errors: that of the call in progress, if there is one.
+const char* reported_name(const char* name);
+
+/// Refuses a dtype that the build leaves out, and elements without memory, as a default-constructed
+/// View of rank 0 has.
+void require_usable(const char* call, const char* argument, const Array& array);
 
 /// Tells the array's owner that kernels on this instance will use it.
 void note_use(const Array& array, Instance instance);

@@ -7,6 +7,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "xp/detail/divider.hpp"
 #include "xp/dtype.hpp"
 
 #ifdef KOKKOS_INLINE_FUNCTION
@@ -42,43 +43,44 @@ inline constexpr T lowest =
     std::numeric_limits<T>::has_infinity ? static_cast<T>(-std::numeric_limits<T>::infinity())
                                          : std::numeric_limits<T>::min();
 
-/// Calls `visitor(T{})` with the C++ type of a dtype that is not complex.
-template <class Visitor>
-decltype(auto) visit_real(DType dtype, Visitor&& visitor) {
-  switch (dtype) {
-#ifndef XP_FEW_DTYPES  // a quick compile-only check needs no more than the common ones
-    case int8:
-      return visitor(std::int8_t{});
-    case int16:
-      return visitor(std::int16_t{});
-    case uint16:
-      return visitor(std::uint16_t{});
-    case uint32:
-      return visitor(uint32_t{});
-    case bool_:
-      return visitor(bool{});
+#ifndef XP_OMITTED_DTYPES
+#define XP_OMITTED_DTYPES 0
 #endif
-    case uint8:
-      return visitor(std::uint8_t{});
-    case int32:
-      return visitor(int32_t{});
-    case int64:
-      return visitor(int64_t{});
-    case uint64:
-      return visitor(uint64_t{});
-    case float32:
-      return visitor(float{});
-    default:
-      return visitor(double{});
-  }
+
+/// False for a dtype that the build leaves out. No call lets an array of one reach a kernel.
+constexpr bool is_built(DType dtype) {
+  return (XP_OMITTED_DTYPES >> static_cast<int>(dtype) & 1) == 0;
 }
 
-template <class Visitor>
-decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
-  if (dtype == complex64) return visitor(Complex<float>{});
-  if (dtype == complex128) return visitor(Complex<double>{});
-  return visit_real(dtype, visitor);
+#define XP_VISIT(name, T)                   \
+  if constexpr (Every || is_built(name)) {  \
+    if (dtype == name) return visitor(T{}); \
+  }
+
+/// Calls `visitor(T{})` with the C++ type of a dtype that is not complex.
+template <bool Every = false, class Visitor>
+decltype(auto) visit_real(DType dtype, Visitor&& visitor) {
+  if (dtype == float64) return visitor(double{});
+  XP_VISIT(float32, float)
+  XP_VISIT(int64, int64_t)
+  XP_VISIT(int32, int32_t)
+  XP_VISIT(uint64, uint64_t)
+  XP_VISIT(uint32, uint32_t)
+  XP_VISIT(int16, std::int16_t)
+  XP_VISIT(uint16, std::uint16_t)
+  XP_VISIT(int8, std::int8_t)
+  XP_VISIT(uint8, std::uint8_t)
+  return visitor(bool{});
 }
+
+template <bool Every = false, class Visitor>
+decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
+  XP_VISIT(complex64, Complex<float>)
+  XP_VISIT(complex128, Complex<double>)
+  return visit_real<Every>(dtype, visitor);
+}
+
+#undef XP_VISIT
 
 template <class Visitor>
 decltype(auto) visit_float(DType dtype, Visitor&& visitor) {
@@ -132,14 +134,6 @@ XP_INLINE int64_t widen_index(From value) {
     if (value > static_cast<uint64_t>(highest<int64_t>)) return highest<int64_t>;
   }
   return cast<int64_t>(value);
-}
-
-/// The upper half of a 128-bit product, in a form that every device compiler takes.
-XP_INLINE uint64_t multiply_high(uint64_t a, uint64_t b) {
-  constexpr uint64_t low = 0xffffffff;
-  const uint64_t middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
-  const uint64_t carry = ((a & low) * (b >> 32) + (middle & low)) >> 32;
-  return (a >> 32) * (b >> 32) + (middle >> 32) + carry;
 }
 
 /// The first position in [begin, end) that passes a test which, once true, stays true; else `end`.

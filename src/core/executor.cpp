@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/element.hpp"
 #include "core/message.hpp"
 #include "core/pool.hpp"
 #include "core/runtime.hpp"
@@ -46,7 +47,13 @@ Array Executor::allocate(const Shape& shape, DType dtype, Order order) const {
                            std::move(memory.storage));
 }
 
+void require_built(const char* call, DType dtype) {
+  if (!is_built(dtype))
+    fail<TypeError>(call, "this xp was built without ", dtype, " (XP_OMIT_DTYPES)");
+}
+
 int64_t bytes_to_allocate(const char* call, const Shape& shape, DType dtype, Space space) {
+  require_built(call, dtype);
   const int64_t bytes = checked_bytes(call, shape, dtype);
   if (space == Space::host && bytes > host_memory_limit()) throw_no_room(call, shape, dtype, space);
   return bytes;

@@ -40,6 +40,8 @@ constexpr bool reaches_space(Backend backend, Space memory) {
   return memory == Space::shared || (memory == Space::device) == (backend == Backend::device);
 }
 
+/// A TypeError for a dtype that the build leaves out.
+void require_built(const char* call, DType dtype);
 /// Refuses a shape that overflows, or that the host's memory cannot hold. Returns its bytes.
 int64_t bytes_to_allocate(const char* call, const Shape& shape, DType dtype, Space space);
 [[noreturn]] void throw_no_room(const char* call, const Shape& shape, DType dtype, Space space);

@@ -121,7 +121,7 @@ bool broadcasts_to(const Shape& from, const Shape& to) {
                     [](int64_t a, int64_t b) { return a == 1 || a == b; });
 }
 
-Array broadcast_to(const Array& array, const Shape& shape) {
+Array stretch_to(const Array& array, const Shape& shape) {
   const int added = shape.size() - array.ndim();
   Strides strides = shape;
   for (int axis = 0; axis < shape.size(); ++axis) {
@@ -137,6 +137,11 @@ Array along_axis(const Array& vector, const Shape& shape, int axis) {
     strides.push_back(other == axis ? vector.strides()[0] : 0);
   }
   return restride(vector, shape, strides);
+}
+
+Array spread_along(const Array& array, int axis, int64_t count) {
+  return restride(array, with_extent(array.shape(), axis, count),
+                  with_extent(array.strides(), axis, 0));
 }
 
 Array without_repeats(const Array& array) {

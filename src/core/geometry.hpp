@@ -38,9 +38,11 @@ Array first_slice(const Array& array);
 Array spread_leading(const Array& leading, const Shape& shape);
 /// By the standard's rule.
 bool broadcasts_to(const Shape& from, const Shape& to);
-Array broadcast_to(const Array& array, const Shape& shape);
+Array stretch_to(const Array& array, const Shape& shape);
 /// A rank-1 array laid along `axis` of `shape`, and repeated along the others.
 Array along_axis(const Array& vector, const Shape& shape, int axis);
+/// Entry 0 along `axis`, repeated `count` times.
+Array spread_along(const Array& array, int axis, int64_t count);
 /// Without the repeats along axes of stride 0.
 Array without_repeats(const Array& array);
 

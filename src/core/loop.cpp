@@ -96,6 +96,19 @@ Loop plan_loop(std::initializer_list<const Array*> operands) {
   return loop;
 }
 
+BlockLoop::BlockLoop(const Array& x, const Array& blocks, int block_axis, const Array* third)
+    : loop(loop_over({&x, &blocks, third != nullptr ? third : &blocks}, 0, x.ndim())) {
+  Axis along = loop.remove(block_axis);
+  loop.sort();
+  loop.merge();
+  is_fastest = loop.rank == 0 || std::abs(along.stride[0]) <= std::abs(loop.inner().stride[0]);
+  along.extent = blocks.shape()[block_axis];
+  along.stride[0] = 0;
+  loop.push(along);
+  axis = loop.rank - (is_fastest ? 1 : 2);
+  std::swap(loop.axes[axis], loop.axes[loop.rank - 1]);
+}
+
 void walk_runs(const Loop& loop, int64_t begin, int64_t end, FunctionRef<void(const Run&)> visit) {
   const Axis inner = loop.inner();
   if (loop.rank <= 1) {

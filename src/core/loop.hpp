@@ -12,7 +12,7 @@ namespace xp::detail {
 
 using std::int64_t;
 
-inline constexpr int max_operands = 3;
+inline constexpr int max_operands = 4;
 /// One more than an array has, for the two parts of a complex number.
 inline constexpr int max_loop_rank = max_rank + 1;
 
@@ -53,6 +53,18 @@ Loop loop_over(std::initializer_list<const Array*> operands, int begin, int end)
 
 /// Every axis of operands of one shape, sorted and merged.
 Loop plan_loop(std::initializer_list<const Array*> operands);
+
+/// A loop over `blocks`, which has the shape of `x` but for one entry for each block of an axis.
+/// Its operands are where the line starts in `x`, then `blocks` and `third`; its order suits `x`.
+struct BlockLoop {
+  BlockLoop(const Array& x, const Array& blocks, int block_axis, const Array* third = nullptr);
+
+  Loop loop;
+  /// Where the blocks' axis is in the loop.
+  int axis;
+  /// Whether `x` moves fastest along it.
+  bool is_fastest;
+};
 
 /// `count` elements, equally spaced in each operand.
 struct Run {

@@ -44,7 +44,7 @@ std::optional<T> fit_real(double value) {
 }  // namespace
 
 Scalar ScalarAccess::load(DType dtype, const void* element) {
-  return visit_dtype(dtype, [&]<class T>(T value) -> Scalar {
+  return visit_dtype<true>(dtype, [&]<class T>(T value) -> Scalar {
     std::memcpy(&value, element, sizeof value);
     if constexpr (is_complex_type<T>) {
       return std::complex(value.real, value.imag);
@@ -73,7 +73,7 @@ std::string ScalarAccess::text(const Scalar& scalar) {
 
 bool Scalar::try_store(DType dtype, void* element) const {
   using namespace detail;
-  return visit_real(real_part(dtype), [&]<class T>(T) {
+  return visit_real<true>(real_part(dtype), [&]<class T>(T) {
     const std::optional<T> real = is_inexact(kind_) ? fit_real<T>(real_)
                                   : kind_ == int64  ? fit_integer<T>(static_cast<int64_t>(bits_))
                                                     : fit_integer<T>(bits_);

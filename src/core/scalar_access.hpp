@@ -25,6 +25,8 @@ struct ScalarAccess {
     return scalar.try_store(dtype, element.bytes);
   }
 
+  static bool is_nonzero(const Scalar& scalar) { return scalar.real_ != 0 || scalar.imag_ != 0; }
+
   static Scalar load(DType dtype, const void* element);
   static std::string text(const Scalar& scalar);
 };

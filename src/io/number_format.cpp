@@ -101,6 +101,7 @@ Words format_reals(const std::vector<T>& values, bool shows_plus) {
 template <class T>
 std::vector<T> every(const Array& values, int step, int first) {
   std::vector<T> picked;
+  picked.reserve(static_cast<std::size_t>(values.size()));
   for (int64_t i = 0; i < values.size(); ++i)
     picked.push_back(data_of<T>(values)[i * step + first]);
   return picked;

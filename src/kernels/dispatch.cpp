@@ -21,9 +21,32 @@ void fill(const Executor& exec, const Array& to, const ElementBytes& element) {
   XP_DISPATCH(fill, to, element);
 }
 
+void map(const Executor& exec, const Mapping& mapping) {
+  if (mapping.y.size() == 0) return;
+  XP_DISPATCH(map, mapping);
+}
+
 void map(const Executor& exec, Function function, const Array& y, const Array& a, const Array& b) {
-  if (y.size() == 0) return;
-  XP_DISPATCH(map, function, y, a, b);
+  kernels::map(exec, {function, y.dtype(), y, {&a, &b, &a}});
+}
+
+int64_t reduction_block(const Executor& exec, const Array& x, int axis) {
+  XP_DISPATCH(reduction_block, x, axis);
+}
+
+void reduce(const Executor& exec, const Reduction& reduction) {
+  if (reduction.y.size() == 0) return;
+  XP_DISPATCH(reduce, reduction);
+}
+
+void argsort(const Executor& exec, const Array& order, const Array& x, bool descending) {
+  if (x.size() == 0) return;
+  XP_DISPATCH(argsort, order, x, descending);
+}
+
+void product(const Executor& exec, const Product& product) {
+  if (product.c.size() == 0) return;
+  XP_DISPATCH(product, product);
 }
 
 IndexSummary summarize(const Executor& exec, const Array& index) {

@@ -109,11 +109,11 @@ Kokkos::RangePolicy<HostExec, Kokkos::IndexType<int64_t>> host_range(const Execu
   return {instance_as<HostExec>(exec.instance()), 0, count};
 }
 
+}  // namespace
+
 SortedIndex allocate_pairs(const Executor& exec, int64_t count) {
   return {exec.allocate({count}, int64), exec.allocate({count}, int64)};
 }
-
-}  // namespace
 
 Array resolve_indices(const Executor& exec, const Array& indices, IndexRule rule) {
   const auto resolve_as = [&]<class Index>(Index) {

@@ -11,9 +11,11 @@ namespace xp::detail::kernels {
 /// Valid indices brought into [0, extent), padding as -1; int32 where that can hold them.
 Array resolve_indices(const Executor& exec, const Array& indices, IndexRule rule);
 
-/// A stable sort of contiguous int64 targets in [0, largest], with their positions. The arrays
-/// that it is given become scratch. Does not fence.
-SortedIndex sort_pairs(const Executor& exec, SortedIndex pairs, int64_t largest);
+SortedIndex allocate_pairs(const Executor& exec, int64_t count);
+
+/// A stable sort of contiguous targets, read as unsigned and at most `largest`, with their
+/// positions. The arrays that it is given become scratch. Does not fence.
+SortedIndex sort_pairs(const Executor& exec, SortedIndex pairs, uint64_t largest);
 
 /// Sorts resolved indices; padding becomes `extent`.
 SortedIndex sort_indices(const Executor& exec, const Array& resolved, int64_t extent);

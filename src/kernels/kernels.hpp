@@ -4,6 +4,8 @@
 // executor, and do not overlap what is written unless a comment allows it.
 
 #include <cstdint>
+#include <optional>
+#include <span>
 
 #include "core/executor.hpp"
 #include "core/function.hpp"
@@ -48,14 +50,49 @@ struct SoftmaxProblem {
   bool masked_rows_to_zero = false;
 };
 
+/// y = function(inputs), all of one shape. The inputs are converted to `dtype`, and `y` has the
+/// function's result dtype and may be one of them. Those past the arity repeat the first.
+struct Mapping {
+  Function function;
+  DType dtype;
+  const Array& y;
+  const Array* inputs[3];
+};
+
+/// One pass of add, multiply, maximum or minimum along `axis`, where `y` has an entry for each
+/// `block` elements of `x`. Those are converted to the dtype of `y`.
+struct Reduction {
+  Function function;
+  Array y;
+  Array x;
+  int axis;
+  /// At most what reduction_block gives.
+  int64_t block;
+  /// Otherwise a block may be any set of that many elements.
+  bool consecutive;
+};
+
+/// c = activation(a b + bias) over the last two axes, in one dtype. The other axes are the same,
+/// `c` is dense and row-major, and `bias` is contiguous.
+struct Product {
+  Array c;
+  Array a;
+  Array b;
+  const Array* bias = nullptr;
+  std::optional<Function> activation = std::nullopt;
+};
+
 // Each kernel is declared here once: for its callers, and in `host` and `device`.
 #define XP_DECLARE_KERNELS                                                                         \
   /* Casts between operands of one shape. */                                                       \
   void copy(const Executor& exec, const Array& to, const Array& from);                             \
   void fill(const Executor& exec, const Array& to, const ElementBytes& element);                   \
-  /* One shape and dtype; `y` may be one of the inputs. A unary function ignores `b`. */           \
-  void map(const Executor& exec, Function function, const Array& y, const Array& a,                \
-           const Array& b);                                                                        \
+  void map(const Executor& exec, const Mapping& mapping);                                          \
+  int64_t reduction_block(const Executor& exec, const Array& x, int axis);                         \
+  void reduce(const Executor& exec, const Reduction& reduction);                                   \
+  /* Stable, along the last axis; `order` is int64. */                                             \
+  void argsort(const Executor& exec, const Array& order, const Array& x, bool descending);         \
+  void product(const Executor& exec, const Product& product);                                      \
   /* Fences. */                                                                                    \
   IndexSummary summarize(const Executor& exec, const Array& index);                                \
   /* False at a bad index. Fences unless the indices are verified. */                              \
@@ -81,6 +118,18 @@ namespace device {
 XP_DECLARE_KERNELS
 }
 #undef XP_DECLARE_KERNELS
+
+/// For operands of one shape, computed in the dtype of `y`. A unary function ignores `b`.
+void map(const Executor& exec, Function function, const Array& y, const Array& a, const Array& b);
+
+namespace host {
+/// Joins dense row-major arrays, each seen as `rows` rows, side by side, in one pass over `y`.
+void concatenate_rows(const Executor& exec, const Array& y, std::span<const Array> parts,
+                      int64_t rows);
+/// Layer normalisation of dense row-major rows. `weight` and `bias` are contiguous or null.
+void normalize_rows(const Executor& exec, const Array& y, const Array& x, const Array* weight,
+                    const Array* bias, double eps);
+}  // namespace host
 
 /// The value that `kind` leaves unchanged.
 ElementBytes identity_element(Combine kind, DType dtype);

@@ -91,6 +91,15 @@ KOKKOS_INLINE_FUNCTION To load_real(const void* data, DType dtype, int64_t offse
   }
 }
 
+/// The same for any dtype.
+template <class To>
+KOKKOS_INLINE_FUNCTION To load_element(const void* data, DType dtype, int64_t offset) {
+  if (dtype == DType::complex64) return cast<To>(static_cast<const Complex<float>*>(data)[offset]);
+  if (dtype == DType::complex128)
+    return cast<To>(static_cast<const Complex<double>*>(data)[offset]);
+  return load_real<To>(data, dtype, offset);
+}
+
 /// Indices of any integer dtype.
 struct IndexReader {
   const void* data;

@@ -54,8 +54,8 @@ struct Edges {
 };
 
 /// Fences once.
-Selection select_neighbours(const Executor& exec, const NeighbourLists& lists);
-void write_edges(const Executor& exec, const NeighbourLists& lists, const Selection& selection,
+Selection select_neighbours(const Executor& exec, const NeighbourLists& given);
+void write_edges(const Executor& exec, const NeighbourLists& given, const Selection& selection,
                  const Edges& edges);
 
 }  // namespace xp::detail::kernels

@@ -26,7 +26,9 @@ struct Pass {
   int64_t chunks;
   int shift;
 
-  KOKKOS_FUNCTION int64_t digit(int64_t k) const { return (targets[k] >> shift) & (digits - 1); }
+  KOKKOS_FUNCTION int64_t digit(int64_t k) const {
+    return static_cast<int64_t>(static_cast<uint64_t>(targets[k]) >> shift) & (digits - 1);
+  }
   KOKKOS_FUNCTION int64_t end_of(int64_t chunk) const {
     return Kokkos::min((chunk + 1) * chunk_length, count);
   }
@@ -62,16 +64,15 @@ struct PlacePairs {
 };
 
 template <bool OnDevice>
-SortedIndex radix_sort(const Executor& exec, SortedIndex pairs, int64_t largest) {
+SortedIndex radix_sort(const Executor& exec, SortedIndex pairs, uint64_t largest) {
   constexpr int bits = OnDevice ? 4 : 11;
   const int64_t count = pairs.targets.size();
   const int64_t chunk_length = OnDevice ? 32 : ceil_div(count, task_count(exec, count));
   const int64_t chunks = ceil_div(count, chunk_length);
   const Array starts = exec.allocate({chunks << bits}, int64);
-  SortedIndex spare{exec.allocate({count}, int64), exec.allocate({count}, int64)};
+  SortedIndex spare = allocate_pairs(exec, count);
 
-  for (int shift = 0; shift < static_cast<int>(std::bit_width(static_cast<uint64_t>(largest)));
-       shift += bits) {
+  for (int shift = 0; shift < static_cast<int>(std::bit_width(largest)); shift += bits) {
     const Pass<bits> pass{data_of<int64_t>(pairs.targets),
                           data_of<int64_t>(pairs.positions),
                           data_of<int64_t>(spare.targets),
@@ -97,7 +98,7 @@ SortedIndex radix_sort(const Executor& exec, SortedIndex pairs, int64_t largest)
 
 }  // namespace
 
-SortedIndex sort_pairs(const Executor& exec, SortedIndex pairs, int64_t largest) {
+SortedIndex sort_pairs(const Executor& exec, SortedIndex pairs, uint64_t largest) {
   if (pairs.targets.size() == 0) return pairs;
   if constexpr (has_device_kernels) {
     if (exec.uses_device_kernels()) return radix_sort<true>(exec, std::move(pairs), largest);

@@ -33,7 +33,7 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   const Call call(conversion.name, {{"x", stays || on_source ? &x : nullptr}},
                   on_source ? Destination{} : destination);
 
-  require_allocated(call.name(), "x", x);
+  require_usable(call.name(), "x", x);
   const DType own = conversion.untyped ? default_of_kind(x.dtype()) : x.dtype();
   const DType dtype =
       conversion.dtype.value_or(destination.out != nullptr ? destination.out->dtype() : own);

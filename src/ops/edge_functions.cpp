@@ -39,16 +39,17 @@ Array edge_vectors(const GraphState& graph, const Array& x, Destination destinat
   return vectors;
 }
 
-void add_forces(const Array& forces, const GraphState& graph, const Array& given) {
-  const Call call("xp::add_forces",
-                  {{"forces", &forces}, {"the graph", &graph.offsets}, {"gradients", &given}});
+void add_forces(const Array& forces, const GraphState& graph, const Array& given_gradients) {
+  const Call call(
+      "xp::add_forces",
+      {{"forces", &forces}, {"the graph", &graph.offsets}, {"gradients", &given_gradients}});
   require_rows(call, "forces", forces, graph.atoms, "atoms");
   call.require_writable("forces", forces);
-  require_gradients(call, graph, given);
-  require_widens(call, "gradients", given, "forces", forces);
-  if (given.size() == 0) return;
+  require_gradients(call, graph, given_gradients);
+  require_widens(call, "gradients", given_gradients, "forces", forces);
+  if (given_gradients.size() == 0) return;
 
-  const Array gradients = apart_from(call, given, forces);
+  const Array gradients = apart_from(call, given_gradients, forces);
   const Array reactions = call.allocate(forces.shape(), forces.dtype());
   kernels::fill(call, reactions, {});
   neighbours_of(call, graph).scatter(Combine::sum, reactions, gradients);
@@ -64,12 +65,12 @@ Array virial(const GraphState& graph, const Array& gradients, Destination destin
   return total;
 }
 
-Array atom_virial(const GraphState& graph, const Array& given, Destination destination) {
-  const Call call("xp::atom_virial", {{"gradients", &given}, {"the graph", &graph.vectors}},
-                  destination);
-  require_gradients(call, graph, given);
-  Array sums = call.result({graph.atoms, 3, 3}, given.dtype());
-  const Array gradients = apart_from(call, given, sums);
+Array atom_virial(const GraphState& graph, const Array& given_gradients, Destination destination) {
+  const Call call("xp::atom_virial",
+                  {{"gradients", &given_gradients}, {"the graph", &graph.vectors}}, destination);
+  require_gradients(call, graph, given_gradients);
+  Array sums = call.result({graph.atoms, 3, 3}, given_gradients.dtype());
+  const Array gradients = apart_from(call, given_gradients, sums);
   // One row of the tensor at a time, which bounds the scratch by the size of the gradients.
   const Array terms = call.allocate(gradients.shape(), gradients.dtype());
   kernels::fill(call, sums, {});

@@ -39,8 +39,8 @@ Array take_along_axis(const Array& x, const Array& indices, int64_t given_axis,
   Array y = call.result(shape, x.dtype(), order_of(x));
   if (may_overlap(x, y) || may_overlap(indices, y)) indexer.verify();
   indexer.keep_apart_from(y);
-  indexer.gather(y, broadcast_to(apart_from(call, x, y), with_extent(shape, axis, x.shape()[axis])),
-                 broadcast_to(indexer.indices(), shape));
+  indexer.gather(y, stretch_to(apart_from(call, x, y), with_extent(shape, axis, x.shape()[axis])),
+                 stretch_to(indexer.indices(), shape));
   return y;
 }
 

@@ -12,8 +12,6 @@ namespace {
 using Form = NeighbourInput::Form;
 using kernels::ListFault;
 
-const Array* or_null(const std::optional<Array>& array) { return array ? &*array : nullptr; }
-
 const char* name_of(Form form) {
   if (form == Form::padded) return "xp::NeighbourGraph::from_padded";
   return form == Form::pairs ? "xp::NeighbourGraph::from_pairs"

@@ -10,6 +10,8 @@
 
 namespace xp::detail {
 
+inline const Array* or_null(const std::optional<Array>& array) { return array ? &*array : nullptr; }
+
 void require_rank(const Call& call, const char* argument, const Array& array, int rank);
 void require_axes(const Call& call, const char* argument, const Array& array);
 void require_integers(const Call& call, const char* argument, const Array& array);

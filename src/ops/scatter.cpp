@@ -33,7 +33,7 @@ void combine_at(Combine kind, const Array& x, const IndexOperand& indices,
   const Array updates = values.scalar ? scalar_array(call, "values", *values.scalar, x.dtype())
                                       : apart_from(call, values.array, x);
   indexer.keep_apart_from(x);
-  indexer.scatter(kind, x, updates.ndim() == 0 ? broadcast_to(updates, shape) : updates);
+  indexer.scatter(kind, x, updates.ndim() == 0 ? stretch_to(updates, shape) : updates);
 }
 
 Array scatter_sum(const Array& input, int64_t dim, const Array& index, const Array& src,
@@ -60,7 +60,7 @@ Array scatter_sum(const Array& input, int64_t dim, const Array& index, const Arr
   indexer.keep_apart_from(y);
   const Array updates = apart_from(call, src, y);
   kernels::copy(call, y, apart_from_or_same(call, input, y));
-  indexer.scatter(Combine::sum, y, broadcast_to(indexer.indices(), src.shape()), updates);
+  indexer.scatter(Combine::sum, y, stretch_to(indexer.indices(), src.shape()), updates);
   return y;
 }
 

@@ -18,7 +18,7 @@ void setitem_at(const Array& x, const Array& given_mask, const ValueOperand& val
   const Array mask = apart_from(call, given_mask, x);
   if (values.scalar) {
     return kernels::assign_row(
-        call, x, mask, broadcast_to(scalar_array(call, "values", *values.scalar, x.dtype()), row));
+        call, x, mask, stretch_to(scalar_array(call, "values", *values.scalar, x.dtype()), row));
   }
 
   const Array& given = values.array;
@@ -31,7 +31,7 @@ void setitem_at(const Array& x, const Array& given_mask, const ValueOperand& val
   }
   const Array rows =
       given.dtype() == x.dtype() ? apart_from(call, given, x) : copy_of(call, given, x.dtype());
-  if (is_one_row) return kernels::assign_row(call, x, mask, broadcast_to(rows, row));
+  if (is_one_row) return kernels::assign_row(call, x, mask, stretch_to(rows, row));
   if (rows.shape()[0] == 1) return kernels::assign_row(call, x, mask, first_slice(rows));
   const int64_t selected = kernels::assign_rows(call, x, mask, rows);
   if (selected != rows.shape()[0]) {

@@ -7,19 +7,6 @@
 namespace xp::detail::simd {
 namespace {
 
-// Through memcpy, because elements are moved as integers of their size, whatever their type.
-template <class T>
-T load(const char* base, int64_t position) {
-  T value;
-  std::memcpy(&value, base + position * int64_t{sizeof(T)}, sizeof(T));
-  return value;
-}
-
-template <class T>
-void store(char* base, int64_t position, T value) {
-  std::memcpy(base + position * int64_t{sizeof(T)}, &value, sizeof(T));
-}
-
 template <class To, class From, To (*Convert)(From)>
 void convert_run(char* to, int64_t to_stride, const char* from, int64_t from_stride,
                  int64_t count) {

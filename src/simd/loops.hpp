@@ -4,6 +4,7 @@
 // Kokkos or of threads. Strides are in elements.
 
 #include <cstdint>
+#include <cstring>
 
 #include "core/function.hpp"
 #include "core/philox.hpp"
@@ -11,6 +12,19 @@
 #include "simd/prefetch.hpp"
 
 namespace xp::detail::simd {
+
+// Through memcpy, because elements are moved as integers of their size, whatever their type.
+template <class T>
+T load(const char* base, int64_t position) {
+  T value;
+  std::memcpy(&value, base + position * int64_t{sizeof(T)}, sizeof(T));
+  return value;
+}
+
+template <class T>
+void store(char* base, int64_t position, T value) {
+  std::memcpy(base + position * int64_t{sizeof(T)}, &value, sizeof(T));
+}
 
 using CopyLoop = void (*)(char* to, int64_t to_stride, const char* from, int64_t from_stride,
                           int64_t count);
@@ -35,10 +49,6 @@ int64_t count_true(const char* mask, int64_t stride, int64_t count);
 using MaskedLoop = int64_t (*)(char* x, int64_t x_stride, const char* mask, int64_t mask_stride,
                                const char* values, int64_t value_step, int64_t count);
 MaskedLoop masked_loop(DType dtype);
-
-/// Contiguous float or double; `y` may be one of the inputs. A unary function ignores `b`.
-using MapLoop = void (*)(char* y, const char* a, const char* b, int64_t count);
-MapLoop map_loop(Function function, DType dtype);
 
 /// The most entries that one call of a softmax loop takes.
 inline constexpr int softmax_capacity = 2048;

@@ -1,70 +1,99 @@
-// Element-wise functions.
+// Element-wise functions on float and double.
 
 #include <algorithm>
 
-#include "simd/loops.hpp"
+#include "simd/map_loops.hpp"
 #include "simd/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/map.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/vector_math-inl.hpp"
+#include "simd/vector_functions-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 namespace {
 
+template <class D, class V>
+HWY_INLINE V gated(D d, V x, V gate) {
+  return hn::IfThenElse(hn::Eq(gate, hn::Zero(d)), hn::SignBit(d), hn::Mul(x, gate));
+}
+
 template <Function F, class D, class V = hn::Vec<D>>
-HWY_INLINE V apply(D d, V a, [[maybe_unused]] V b) {
-  if constexpr (F == Function::sigmoid) {
-    const V one = hn::Set(d, 1);
-    const V small = exp_nonpositive(d, hn::Neg(hn::Abs(a)));
-    return hn::Div(hn::IfThenElse(hn::Lt(a, hn::Zero(d)), small, one), hn::Add(one, small));
-  } else if constexpr (F == Function::exp_of_difference) {
-    return exp_nonpositive(d, hn::Sub(a, b));
-  } else {
-    return hn::IfThenZeroElse(hn::Eq(b, hn::Zero(d)), hn::Div(a, b));
+HWY_INLINE V apply(D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
+  using enum Function;
+  using T = hn::TFromD<D>;
+  // clang-format off
+  if constexpr (F == add) return hn::Add(a, b);
+  if constexpr (F == subtract) return hn::Sub(a, b);
+  if constexpr (F == multiply) return hn::Mul(a, b);
+  if constexpr (F == divide) return hn::Div(a, b);
+  if constexpr (F == square) return hn::Mul(a, a);
+  if constexpr (F == sqrt) return hn::Sqrt(a);
+  if constexpr (F == reciprocal) return hn::Div(hn::Set(d, 1), a);
+  if constexpr (F == maximum) return combine_lanes<Combine::maximum>(a, b);
+  if constexpr (F == minimum) return combine_lanes<Combine::minimum>(a, b);
+  if constexpr (F == clip) return apply<minimum>(d, apply<maximum>(d, a, b, c), c, c);
+  if constexpr (F == ceil) return hn::CopySign(hn::Ceil(a), a);
+  if constexpr (F == floor) return hn::CopySign(hn::Floor(a), a);
+  if constexpr (F == trunc) return hn::CopySign(hn::Trunc(a), a);
+  if constexpr (F == exp) return vector_exp(d, a);
+  if constexpr (F == expm1) return vector_expm1(d, a);
+  if constexpr (F == log) return vector_log(d, a);
+  if constexpr (F == tanh) return vector_tanh(d, a);
+  if constexpr (F == sin) return vector_sine<false>(d, a);
+  if constexpr (F == cos) return vector_sine<true>(d, a);
+  if constexpr (F == relu) return hn::IfThenZeroElse(hn::Lt(a, hn::Zero(d)), a);
+  if constexpr (F == sigmoid) return vector_sigmoid(d, a);
+  if constexpr (F == silu) return gated(d, a, vector_sigmoid(d, a));
+  if constexpr (F == gelu) return gated(d, a, normal_distribution(d, a));
+  if constexpr (F == exp_of_difference) return exp_nonpositive(d, hn::Sub(a, b));
+  if constexpr (F == divide_or_zero) return hn::IfThenZeroElse(hn::Eq(b, hn::Zero(d)), hn::Div(a, b));
+  // clang-format on
+  if constexpr (F == gelu_tanh) {
+    const V slope = polynomial(d, hn::Mul(a, a), T(gelu_slope), T(gelu_cubic));
+    return gated(d, a, vector_sigmoid(d, hn::Mul(a, slope)));
   }
 }
 
 template <Function F, class T>
-void map_run(char* y_bytes, const char* a_bytes, const char* b_bytes, int64_t count) {
+[[gnu::noinline]] void map_run(char* y_bytes, const char* a_bytes, const char* b_bytes,
+                               const char* c_bytes, int64_t count) {
   using D = hn::ScalableTag<T>;
   const D d;
   auto* y = reinterpret_cast<T*>(y_bytes);
   const auto* a = reinterpret_cast<const T*>(a_bytes);
-  const auto* b = arity(F) == 2 ? reinterpret_cast<const T*>(b_bytes) : a;
+  const auto* b = arity(F) > 1 ? reinterpret_cast<const T*>(b_bytes) : a;
+  const auto* c = arity(F) > 2 ? reinterpret_cast<const T*>(c_bytes) : a;
   int64_t i = 0;
   for (; i + lanes<D> <= count; i += lanes<D>) {
     prefetch(a + i, 2048);
     prefetch(y + i, 2048);
-    hn::StoreU(apply<F>(d, hn::LoadU(d, a + i), hn::LoadU(d, b + i)), d, y + i);
+    hn::StoreU(apply<F>(d, hn::LoadU(d, a + i), hn::LoadU(d, b + i), hn::LoadU(d, c + i)), d,
+               y + i);
   }
   if (i == count) return;
   // The tail takes the same instructions, so a result never depends on its position.
-  T tail_a[lanes<D>] = {};
-  T tail_b[lanes<D>] = {};
-  std::copy(a + i, a + count, tail_a);
-  std::copy(b + i, b + count, tail_b);
-  hn::StoreU(apply<F>(d, hn::LoadU(d, tail_a), hn::LoadU(d, tail_b)), d, tail_a);
-  std::copy_n(tail_a, count - i, y + i);
-}
-
-template <class T>
-MapLoop loop_of_type(Function function) {
-  switch (function) {
-    case Function::sigmoid:
-      return &map_run<Function::sigmoid, T>;
-    case Function::exp_of_difference:
-      return &map_run<Function::exp_of_difference, T>;
-    default:
-      return &map_run<Function::divide_or_zero, T>;
-  }
+  T tails[3][lanes<D>] = {};
+  std::copy(a + i, a + count, tails[0]);
+  if constexpr (arity(F) > 1) std::copy(b + i, b + count, tails[1]);
+  if constexpr (arity(F) > 2) std::copy(c + i, c + count, tails[2]);
+  map_run<F, T>(reinterpret_cast<char*>(tails[0]), reinterpret_cast<char*>(tails[0]),
+                reinterpret_cast<char*>(tails[1]), reinterpret_cast<char*>(tails[2]), lanes<D>);
+  std::copy_n(tails[0], count - i, y + i);
 }
 
 MapLoop find_map_loop(Function function, DType dtype) {
-  return dtype == float32 ? loop_of_type<float>(function) : loop_of_type<double>(function);
+  switch (function) {
+#define XP_CASE(name)  \
+  case Function::name: \
+    return dtype == float32 ? &map_run<Function::name, float> : &map_run<Function::name, double>;
+    XP_VECTOR_FUNCTIONS(XP_CASE)
+#undef XP_CASE
+    default:
+      return nullptr;
+  }
 }
 
 }  // namespace
@@ -76,7 +105,7 @@ namespace xp::detail::simd {
 
 HWY_EXPORT(find_map_loop);
 
-MapLoop map_loop(Function function, DType dtype) {
+MapLoop vector_map_loop(Function function, DType dtype) {
   return HWY_DYNAMIC_DISPATCH(find_map_loop)(function, dtype);
 }
 

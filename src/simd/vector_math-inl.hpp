@@ -11,6 +11,7 @@
 
 #include <cstdint>
 
+#include "core/indexing.hpp"
 #include "simd/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -33,42 +34,72 @@ HWY_INLINE V polynomial(D d, V x, hn::TFromD<D> constant, Rest... higher) {
   }
 }
 
+template <Combine Kind, class V>
+HWY_INLINE V combine_lanes(V stored, V value) {
+  if constexpr (Kind == Combine::sum) {
+    return hn::Add(stored, value);
+  } else {
+    constexpr bool larger = Kind == Combine::maximum;
+    const auto keep =
+        hn::Or(larger ? hn::Gt(stored, value) : hn::Lt(stored, value), hn::IsNaN(stored));
+    // Equal values differ at most in the sign of a zero.
+    const V tie = larger ? hn::And(stored, value) : hn::Or(stored, value);
+    return hn::IfThenElse(hn::Eq(stored, value), tie, hn::IfThenElse(keep, stored, value));
+  }
+}
+
+/// x = n ln(2) + r, and exp(r) = 1 + slope r.
+template <class D>
+struct SplitExponent {
+  using T = hn::TFromD<D>;
+  using V = hn::Vec<D>;
+  static constexpr bool single = sizeof(T) == 4;
+
+  HWY_INLINE SplitExponent(D d, V x) {
+    // Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
+    constexpr T rounder = single ? T(0x1.8p23 + 127) : T(0x1.8p52 + 1023);
+    constexpr T ln2_high = single ? T(0x1.63p-1) : T(0x1.62e42feep-1);
+    constexpr T ln2_low = single ? T(-0x1.bd0106p-13) : T(0x1.a39ef35793c76p-33);
+    shifted = hn::MulAdd(x, hn::Set(d, T(0x1.71547652b82fep0)), hn::Set(d, rounder));
+    const V n = hn::Sub(shifted, hn::Set(d, rounder));
+    r = hn::NegMulAdd(n, hn::Set(d, ln2_low), hn::NegMulAdd(n, hn::Set(d, ln2_high), x));
+    // Fitted to (exp(r) - 1 - r) / r^2 at the Chebyshev nodes of |r| <= ln(2) / 2.
+    if constexpr (single) {
+      slope = polynomial(d, r, 1.0F, 0.5F, 0.16666576F, 0.041666556F, 0.008363179F, 0.0013926184F);
+    } else {
+      slope = polynomial(d, r, 1.0, 0.5000000000000001, 0.16666666666666669, 0.04166666666662413,
+                         0.008333333333330062, 0.0013888888917213717, 0.00019841269863053618,
+                         2.4801521295954376e-05, 2.7557268459997013e-06, 2.7620088445409757e-07,
+                         2.5100385495531238e-08);
+    }
+  }
+
+  /// 2^(n + bias), which must be normal.
+  HWY_INLINE V scale(D d, V bias) const { return power_of_two(d, hn::Add(shifted, bias)); }
+  HWY_INLINE V scale(D d) const { return power_of_two(d, shifted); }
+
+  static HWY_INLINE V power_of_two(D d, V field) {
+    return hn::BitCast(
+        d, hn::ShiftLeft<(single ? 23 : 52)>(hn::BitCast(hn::RebindToUnsigned<D>(), field)));
+  }
+
+  V shifted;
+  V r;
+  V slope;
+};
+
 /// exp(x) for x <= 0, to about 1 ULP, with gradual underflow; NaN stays NaN. Knowing the sign
 /// saves a third of the work of a general exp.
 template <class D, class V = hn::Vec<D>>
 HWY_INLINE V exp_nonpositive(D d, V x) {
   using T = hn::TFromD<D>;
-  constexpr bool single = sizeof(T) == 4;
-  constexpr int mantissa_bits = single ? 23 : 52;
-  // Adding this rounds to an integer n, and leaves the exponent field of 2^(n + 64) in the low
-  // bits.
-  constexpr T rounder = single ? T(0x1.8p23 + 127 + 64) : T(0x1.8p52 + 1023 + 64);
-  constexpr T ln2_high = single ? T(0x1.63p-1) : T(0x1.62e42feep-1);
-  constexpr T ln2_low = single ? T(-0x1.bd0106p-13) : T(0x1.a39ef35793c76p-33);
-
   // Masked entries are common, and computing their zero by underflow would be slow.
-  const auto vanishes = hn::Lt(x, hn::Set(d, single ? T(-104) : T(-746)));
-  x = hn::IfThenZeroElse(vanishes, x);
-
-  const V shifted = hn::MulAdd(x, hn::Set(d, T(0x1.71547652b82fep0)), hn::Set(d, rounder));
-  const V n = hn::Sub(shifted, hn::Set(d, rounder));
-  const V r = hn::NegMulAdd(n, hn::Set(d, ln2_low), hn::NegMulAdd(n, hn::Set(d, ln2_high), x));
-
-  // Fitted to (exp(r) - 1 - r) / r^2 at the Chebyshev nodes of |r| <= ln(2) / 2.
-  V exp_r;
-  if constexpr (single) {
-    exp_r =
-        polynomial(d, r, 1.0F, 1.0F, 0.5F, 0.16666576F, 0.041666556F, 0.008363179F, 0.0013926184F);
-  } else {
-    exp_r = polynomial(d, r, 1.0, 1.0, 0.5000000000000001, 0.16666666666666669, 0.04166666666662413,
-                       0.008333333333330062, 0.0013888888917213717, 0.00019841269863053618,
-                       2.4801521295954376e-05, 2.7557268459997013e-06, 2.7620088445409757e-07,
-                       2.5100385495531238e-08);
-  }
-  const hn::RebindToUnsigned<D> bits;
-  const V scale = hn::BitCast(d, hn::ShiftLeft<mantissa_bits>(hn::BitCast(bits, shifted)));
-  // The scale is normal; only the last product may be subnormal, so it rounds once.
-  return hn::IfThenZeroElse(vanishes, hn::Mul(hn::Mul(exp_r, scale), hn::Set(d, T(0x1p-64))));
+  const auto vanishes = hn::Lt(x, hn::Set(d, sizeof(T) == 4 ? T(-104) : T(-746)));
+  const SplitExponent<D> split(d, hn::IfThenZeroElse(vanishes, x));
+  const V exp_r = hn::MulAdd(split.slope, split.r, hn::Set(d, 1));
+  // Only the last product may be subnormal, so it rounds once.
+  const V raised = hn::Mul(exp_r, split.scale(d, hn::Set(d, 64)));
+  return hn::IfThenZeroElse(vanishes, hn::Mul(raised, hn::Set(d, T(0x1p-64))));
 }
 
 }  // namespace xp::detail::simd::HWY_NAMESPACE

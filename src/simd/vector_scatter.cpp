@@ -17,20 +17,6 @@ namespace {
 
 constexpr int any_width = 0;
 
-template <Combine Kind, class V>
-HWY_INLINE V combine_lanes(V stored, V value) {
-  if constexpr (Kind == Combine::sum) {
-    return hn::Add(stored, value);
-  } else {
-    constexpr bool larger = Kind == Combine::maximum;
-    const auto keep =
-        hn::Or(larger ? hn::Gt(stored, value) : hn::Lt(stored, value), hn::IsNaN(stored));
-    // Equal values differ at most in the sign of a zero.
-    const V tie = larger ? hn::And(stored, value) : hn::Or(stored, value);
-    return hn::IfThenElse(hn::Eq(stored, value), tie, hn::IfThenElse(keep, stored, value));
-  }
-}
-
 // Ever narrower vectors finish the row: a masked or overlapping store would stall the next load
 // of the same row.
 template <Combine Kind, int Lanes, class T>

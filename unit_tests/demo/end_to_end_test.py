@@ -169,7 +169,7 @@ class Water(DemoTest):
         expected = sorted(parse_forces(dump[dump.index("ITEM: ATOMS id fx fy fz") + 1 :]))
         actual = self.forces()
         self.assertEqual([id_ for id_, _ in actual], [id_ for id_, _ in expected])
-        for (id_, force), (_, reference) in zip(actual, expected):
+        for (id_, force), (_, reference) in zip(actual, expected, strict=True):
             self.assertLess(math.dist(force, reference), 1e-10 * math.hypot(*reference), id_)
 
 

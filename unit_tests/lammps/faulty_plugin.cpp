@@ -13,7 +13,6 @@ class Faulty : public xp_lammps::PairXP {
   explicit Faulty(LAMMPS_NS::LAMMPS* lammps) : PairXP(lammps, "faulty") {}
 
   void settings(int /*count*/, char** /*words*/) override {}
-  double init_one(int /*i*/, int /*j*/) override { return 2; }
 
   void coeff(int /*count*/, char** /*words*/) override {
     allocate_tables();
@@ -21,6 +20,7 @@ class Faulty : public xp_lammps::PairXP {
   }
 
  protected:
+  double prepare_pair(int /*i*/, int /*j*/) override { return 2; }
   xp_lammps::Evaluation evaluate(const xp_lammps::Surroundings& atoms) override {
     return {xp::take_first_n(atoms.graph.vectors(), 0, 1), std::nullopt};
   }

@@ -97,6 +97,8 @@ class Run:
             self.dump = dump.read_text() if dump.exists() else ""
         self.status = done.returncode
         self.output = done.stdout + done.stderr
+        if re.search("MOLECULE package which is not enabled", self.output):
+            raise unittest.SkipTest("this LAMMPS has no MOLECULE package")
 
     def thermo(self):
         assert self.status == 0, self.output
@@ -134,11 +136,11 @@ class Benchmark(unittest.TestCase):
 
 
 class Features(unittest.TestCase):
-    def assert_as_lj_cut(self, script, ranks=(1, 2), forms=(False, True)):
+    def assert_as_lj_cut(self, script, ranks=(1, 2)):
         for count in ranks:
             expected = Run(script, "lj/cut", ranks=count)
             self.assertNotEqual(expected.thermo()[0, 1], 0)
-            for kokkos in forms:
+            for kokkos in (False, True):
                 with self.subTest(kokkos=kokkos, ranks=count):
                     found = Run(script, kokkos=kokkos, ranks=count, threads=3 - count)
                     np.testing.assert_allclose(found.thermo(), expected.thermo(), 1e-9, 1e-9)
@@ -169,10 +171,12 @@ class Features(unittest.TestCase):
         """
         self.assert_as_lj_cut(mixture(pair=hybrid), ranks=[1])
 
-    def test_bonded_pairs_that_are_left_out(self):
+    def test_bonded_pairs(self):
         bonded = "bond_style zero\nbond_coeff *\ncreate_bonds single/bond 1 1 2\nrun 0"
         script = CHAIN + "thermo_style custom step pe\nthermo_modify format float %.15g\n" + bonded
-        self.assert_as_lj_cut(script, ranks=[1], forms=[True])
+        self.assert_as_lj_cut(script, ranks=[1])
+        # These stay in the list, with flag bits.
+        self.assert_as_lj_cut(script + "\nspecial_bonds lj 1 1 1 coul 0 0 0\nrun 0", ranks=[1])
 
     def test_clear_and_start_again(self):
         self.assert_as_lj_cut(mixture() + "clear\n" + mixture(), ranks=[1])

@@ -64,7 +64,7 @@ std::string describe(const Parts&... parts) {
 
 template <class V>
 V filled(const V& view, const Values& values) {
-  const Array array = view;
+  const Array& array = view;
   overwrite(array, Tensor(array.dtype(), array.shape(), values));
   return view;
 }

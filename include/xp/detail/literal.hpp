@@ -39,15 +39,6 @@ template <class T>
 inline constexpr bool is_untyped<std::initializer_list<T>> = true;
 
 template <class T>
-using List1 = std::initializer_list<T>;
-template <class T>
-using List2 = List1<List1<T>>;
-template <class T>
-using List3 = List1<List2<T>>;
-template <class T>
-using List4 = List1<List3<T>>;
-
-template <class T>
 void measure_literal(const T& values, Shape& shape) {
   if constexpr (Container<T>) {
     shape.push_back(std::size(values));

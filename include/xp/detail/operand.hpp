@@ -108,7 +108,7 @@ constexpr bool same_space() {
 }
 
 template <class... Operands>
-inline constexpr bool any_array = (std::is_same_v<Operands, Array> || ...);
+inline constexpr bool any_array = std::disjunction_v<std::is_same<Operands, Array>...>;
 
 template <bool Erased, class Main, class Value, int Rank>
 struct ResultType {

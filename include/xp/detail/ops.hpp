@@ -89,7 +89,7 @@ Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis,
                       const IndexOptions& options, Destination destination);
 
 enum class Combine : std::uint8_t { sum, maximum, minimum };
-void combine_at(Combine combine, const Array& x, const IndexOperand& indices,
+void combine_at(Combine kind, const Array& x, const IndexOperand& indices,
                 const ValueOperand& values, const IndexOptions& options);
 Array scatter_sum(const Array& input, std::int64_t dim, const Array& index, const Array& src,
                   const IndexOptions& options, Destination destination);

@@ -157,7 +157,7 @@ def choose_workloads(executable: Path, pattern: re.Pattern[str], cliffs: bool) -
     chosen = {
         name: group
         for name, group in map(str.split, listing.stdout.splitlines())
-        if pattern.search(name) and (cliffs or group in ("main", "creation"))
+        if pattern.search(name) and (cliffs or group in ("main", "creation", "array_api"))
     }
     if not chosen:
         hint = "" if cliffs else "; the cliff shapes need --cliffs"

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from xp_perf.peers.problem import FILL_VALUE, NARROW_ROW, Array, Peer, Problem, Spelling, Spellings
+from xp_perf.peers.problem import DENSE_OPERATIONS, FILL_VALUE, NARROW_ROW, Array, Peer, Problem, Spelling, Spellings
 
 Ways = dict[str, Callable[[], object]]
 
@@ -220,6 +220,32 @@ def arange(problem: Problem) -> Spellings:
     yield Spelling("arange", lambda: np.arange(problem.shape[0], dtype=np.int64))
 
 
+def dense(problem: Problem) -> Spellings:
+    """The standard's functions, on the inputs in their order."""
+    x, out, axis = problem.load_all(), problem.empty_result(), problem.axis
+
+    def select_into() -> None:
+        np.copyto(out, x[2])
+        np.copyto(out, x[1], where=x[0])
+
+    if problem.operation == "where":
+        yield Spelling("where", partial(np.where, *x))
+    if problem.operation == "argsort":
+        yield Spelling("argsort, stable", partial(np.argsort, x[0], kind="stable"))
+        return
+    ways: Ways = {
+        "add": lambda: np.add(x[0], x[1], out=out),
+        "where": select_into,
+        "tanh": lambda: np.tanh(x[0], out=out),
+        "sum": lambda: np.sum(x[0], axis, out=out),
+        "cumulative_sum": lambda: np.cumsum(x[0], out=out),
+        "concat": lambda: np.concatenate(x, axis, out=out),
+        "transpose": lambda: np.copyto(out, x[0].T),
+        "matmul": lambda: np.matmul(x[0], x[1], out=out),
+    }
+    yield from writing(out, {f"{problem.operation}, out": ways[problem.operation]})
+
+
 PEER = Peer(
     version=np.__version__,
     operations={
@@ -239,6 +265,7 @@ PEER = Peer(
         "randperm": randperm,
         "full": full,
         "arange": arange,
+        **dict.fromkeys(DENSE_OPERATIONS, dense),
     },
     wait=lambda result: None,
     to_numpy=np.asarray,

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 CHECK_BLOCK = 1 << 22
 FILL_VALUE = 1.5
+DENSE_OPERATIONS = "add where tanh sum cumulative_sum argsort concat transpose matmul".split()
 NARROW_ROW = 32
 """Up to this width, one call for each column may beat one call for whole rows."""
 
@@ -61,6 +62,9 @@ class Problem:
             if file.readinto(flat.data) != flat.nbytes:
                 raise ValueError(f"{file.name} is too short")
         return flat.reshape(spec["shape"], order=spec["order"])
+
+    def load_all(self) -> list[Array]:
+        return [self.load(spec["name"]) for spec in self._manifest["inputs"]]
 
     def empty_result(self) -> Array:
         flat = aligned_empty(math.prod(self.shape), self.dtype)

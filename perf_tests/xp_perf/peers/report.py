@@ -58,7 +58,6 @@ def markdown_report(rows: Sequence[Comparison], threads: int) -> str:
     lines = [table_line(COLUMNS), table_line(["---"] * len(COLUMNS))]
     lines += [row_line(row, row_targets(row, rows, threads)) for row in rows]
     if means := overall_targets(rows, threads):
-        count = sum(row.group == "main" for row in rows)
-        lines += ["", f"Geometric means over {count} main rows:", ""]
+        lines += ["", "Geometric means:", ""]
         lines += [f"- {target}: {'met' if target.met else '**missed**'}" for target in means]
     return "\n".join(lines)

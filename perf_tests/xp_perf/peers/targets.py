@@ -55,6 +55,12 @@ def creation_targets(row: Comparison) -> list[Target]:
     return at_least("NumPy or PyTorch/xp", row.speedup_over("NumPy", "PyTorch"), limit)
 
 
+def array_api_targets(row: Comparison) -> list[Target]:
+    if row.name == "add_tiny":
+        return at_least("PyTorch/xp", row.speedup_over("PyTorch"), 2)
+    return at_least("peer/xp", row.peer_speedup, 0.9)
+
+
 def growth_targets(row: Comparison, rows: Sequence[Comparison]) -> list[Target]:
     normal = next((other for other in rows if f"{other.name}_x10" == row.name), None)
     return at_most(
@@ -71,6 +77,8 @@ def scratch_targets(row: Comparison) -> list[Target]:
 def row_targets(row: Comparison, rows: Sequence[Comparison], threads: int) -> list[Target]:
     if row.group == "creation":
         return creation_targets(row) if threads == TARGET_THREADS else []
+    if row.group == "array_api":
+        return array_api_targets(row) if threads == TARGET_THREADS else []
     if row.group == "main" and threads == TARGET_THREADS:
         return main_targets(row) + scratch_targets(row)
     no_cliff = at_least("peer/xp", row.peer_speedup, 1)
@@ -78,12 +86,14 @@ def row_targets(row: Comparison, rows: Sequence[Comparison], threads: int) -> li
 
 
 def overall_targets(rows: Sequence[Comparison], threads: int) -> list[Target]:
-    """The geometric means over the main rows."""
+    """The geometric means over the main rows, and over the Array API's large ones."""
     main = [row for row in rows if row.group == "main"]
     peers = [row.peer_speedup for row in main]
     textbooks = [row.textbook_speedup for row in main if row.textbook_speedup]
+    dense = [row.peer_speedup for row in rows if row.group == "array_api" and row.name != "add_tiny"]
     peer_limit, textbook_limit = (3, 2) if threads == TARGET_THREADS else (1, 1)
     return [
         *at_least("peer/xp", geometric_mean(peers) if peers else None, peer_limit),
         *at_least("textbook/xp", geometric_mean(textbooks) if textbooks else None, textbook_limit),
+        *at_least("Array API peer/xp", geometric_mean(dense) if dense else None, 1.3),
     ]

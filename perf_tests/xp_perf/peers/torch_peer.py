@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from xp_perf.peers.problem import FILL_VALUE, NARROW_ROW, Array, Peer, Problem, Spelling, Spellings
+from xp_perf.peers.problem import DENSE_OPERATIONS, FILL_VALUE, NARROW_ROW, Array, Peer, Problem, Spelling, Spellings
 
 Tensor = Any
 Ways = dict[str, Callable[[], Tensor]]
@@ -231,6 +231,27 @@ def create(name: str, problem: Problem) -> Spellings:
     return writing(out, {name: ways[name]})
 
 
+def dense(problem: Problem) -> Spellings:
+    """The standard's functions, on the inputs in their order."""
+    x = [tensor(problem, array) for array in problem.load_all()]
+    out, axis = empty_result(problem), problem.axis
+    functions: Ways = {
+        "add": partial(torch.add, *x),
+        "where": partial(torch.where, *x),
+        "tanh": partial(torch.tanh, *x),
+        "sum": partial(torch.sum, *x, axis),
+        "cumulative_sum": partial(torch.cumsum, *x, 0),
+        "argsort": partial(torch.argsort, *x, stable=True),
+        "concat": partial(torch.cat, x, axis),
+        "transpose": lambda: x[0].T.contiguous(),
+        "matmul": partial(torch.matmul, *x),
+    }
+    name = problem.operation
+    function: Callable[..., Tensor] = functions[name]
+    reusing = (lambda: out.copy_(x[0].T)) if name == "transpose" else partial(function, out=out)
+    return writing(out, {f"{name}, out": reusing, name: function})
+
+
 def wait(result: Tensor | None) -> None:
     if result is not None and result.is_cuda:
         torch.cuda.synchronize()
@@ -260,6 +281,7 @@ PEER = Peer(
         "randperm": partial(create, "randperm"),
         "full": partial(create, "fill_"),
         "arange": partial(create, "arange"),
+        **dict.fromkeys(DENSE_OPERATIONS, dense),
     },
     wait=wait,
     to_numpy=to_numpy,

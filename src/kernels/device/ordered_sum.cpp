@@ -64,8 +64,7 @@ struct SumRuns {
 
 SortedIndex sort_updates(const Executor& exec, const IndexedAccess& access,
                          const IndexedLayout& layout, const Loop& updates, Span span) {
-  const SortedIndex pairs{exec.allocate({updates.size()}, int64),
-                          exec.allocate({updates.size()}, int64)};
+  const SortedIndex pairs = allocate_pairs(exec, updates.size());
   launch_on_device(exec, "xp::scatter::pair", updates.size(),
                    PairUpdates{Walker<3>(updates),
                                {access.index.data(), access.index.dtype()},

@@ -2,8 +2,6 @@
 
 #include "kernels/launch.hpp"
 
-#include <bit>
-
 #include "core/loop.hpp"
 
 namespace xp::detail::kernels::device {
@@ -41,22 +39,11 @@ class Walker {
   }
 
  private:
-  // Granlund and Montgomery's method, exact for dividends below 2^63.
+  // Apart, because an array of Dividers would be half padding, and closures must stay small.
   void set_divisor(int level, uint64_t divisor) {
-    const auto shift = static_cast<std::uint8_t>(std::bit_width(divisor - 1));
-    uint64_t remainder = (uint64_t{1} << shift) - divisor;
-    uint64_t quotient = 0;
-    for (int bit = 0; bit < 64; ++bit) {
-      remainder <<= 1;
-      quotient <<= 1;
-      if (remainder >= divisor) {
-        remainder -= divisor;
-        quotient |= 1;
-      }
-    }
-
-    reciprocal_[level] = quotient + 1;
-    shift_[level] = shift;
+    const Divider divider(divisor);
+    reciprocal_[level] = divider.reciprocal;
+    shift_[level] = divider.shift;
   }
 
   // Unrolled by recursion: a run-time subscript would move the arrays to local memory.

@@ -69,11 +69,74 @@ char* address(const Array& array, int64_t offset) {
   return bytes_of(array) + offset * itemsize(array.dtype());
 }
 
+// Through a buffer, so that both arrays are met in runs. Rows a power of two apart would otherwise
+// evict each other from the cache.
+void transpose(const Executor& exec, const Array& to, const Array& from, Loop outer, int partner) {
+  const Axis along = outer.remove(outer.rank - 1);
+  const Axis beside = outer.remove(partner);
+  const simd::CopyLoop convert = simd::copy_loop(to.dtype(), from.dtype());
+  const simd::CopyLoop move = simd::copy_loop(to.dtype(), to.dtype());
+  const int64_t item = itemsize(to.dtype());
+  constexpr int64_t side = 64;
+  constexpr int64_t line_bytes = 512 + 64;
+  const int64_t height = std::min(512 / item, 2 * side);
+  const int64_t across = ceil_div(along.extent, side);
+  const int64_t down = ceil_div(beside.extent, height);
+  const int64_t tasks = task_count(exec, to.size(), default_grain);
+  run_ranges(exec, "xp::copy", outer.size() * down * across, tasks, [&](Range tiles) {
+    alignas(64) char buffer[side * line_bytes];
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      const int64_t column = tile % across * side;
+      const int64_t row = tile / across % down * height;
+      const Offsets origin = outer.offsets(tile / across / down);
+      const int64_t columns = std::min(side, along.extent - column);
+      const int64_t rows = std::min(height, beside.extent - row);
+      const auto corner = [&](int k) {
+        return origin[k] + column * along.stride[k] + row * beside.stride[k];
+      };
+      for (int64_t k = 0; k < columns; ++k)
+        convert(buffer + k * line_bytes, 1, address(from, corner(1) + k * along.stride[1]),
+                beside.stride[1], rows);
+      for (int64_t k = 0; k < rows; ++k)
+        move(address(to, corner(0) + k * beside.stride[0]), along.stride[0], buffer + k * item,
+             line_bytes / item, columns);
+    }
+  });
+}
+
 }  // namespace
 
+void concatenate_rows(const Executor& exec, const Array& y, std::span<const Array> parts,
+                      int64_t rows) {
+  const int64_t width = y.size() / rows;
+  const int64_t together = std::max<int64_t>(2048 / width, 1);
+  run_ranges(exec, "xp::concat", rows, task_count(exec, y.size(), 2 * default_grain),
+             [&](Range range) {
+               for (int64_t first = range.begin; first < range.end; first += together) {
+                 const int64_t count = std::min(together, range.end - first);
+                 int64_t column = first * width;
+                 for (const Array& part : parts) {
+                   const simd::CopyLoop loop = simd::copy_loop(y.dtype(), part.dtype());
+                   const int64_t own = part.size() / rows;
+                   const bool by_column = own < std::min<int64_t>(count, 8);
+                   for (int64_t k = 0; k < (by_column ? own : count) && own > 0; ++k) {
+                     loop(address(y, column + k * (by_column ? 1 : width)), by_column ? width : 1,
+                          address(part, first * own + k * (by_column ? 1 : own)),
+                          by_column ? own : 1, by_column ? count : own);
+                   }
+                   column += own;
+                 }
+               }
+             });
+}
+
 void copy(const Executor& exec, const Array& to, const Array& from) {
+  const Loop plan = plan_loop({&to, &from});
+  const int fastest = fastest_input_axis(plan);
+  if (fastest != plan.rank - 1 && std::min(plan.axes[fastest].extent, plan.inner().extent) >= 32)
+    return transpose(exec, to, from, plan, fastest);
   const simd::CopyLoop loop = simd::copy_loop(to.dtype(), from.dtype());
-  run_elements(exec, "xp::copy", plan_loop({&to, &from}), 2 * default_grain, [&](const Run& run) {
+  run_elements(exec, "xp::copy", plan, 2 * default_grain, [&](const Run& run) {
     loop(address(to, run.offset[0]), run.stride[0], address(from, run.offset[1]), run.stride[1],
          run.count);
   });
@@ -84,30 +147,6 @@ void fill(const Executor& exec, const Array& to, const ElementBytes& element) {
   run_elements(exec, "xp::fill", plan_loop({&to}), 2 * default_grain, [&](const Run& run) {
     loop(address(to, run.offset[0]), run.stride[0], reinterpret_cast<const char*>(element.bytes), 0,
          run.count);
-  });
-}
-
-void map(const Executor& exec, Function function, const Array& y, const Array& a, const Array& b) {
-  const simd::MapLoop loop = simd::map_loop(function, y.dtype());
-  const simd::CopyLoop move = simd::copy_loop(y.dtype(), y.dtype());
-  run_elements(exec, "xp::map", plan_loop({&y, &a, &b}), default_grain, [&](const Run& run) {
-    // The vector loop wants contiguous data, so strided operands pass through the cache.
-    constexpr int64_t piece = 512;
-    alignas(64) char staged[2][piece * sizeof(double)];
-    const bool contiguous = run.stride[0] == 1 && run.stride[1] == 1 && run.stride[2] == 1;
-    const int64_t step = contiguous ? run.count : piece;
-    for (int64_t done = 0; done < run.count; done += step) {
-      const int64_t count = std::min(step, run.count - done);
-      const auto input = [&](const Array& array, int operand) {
-        char* source = address(array, run.offset[operand] + done * run.stride[operand]);
-        if (run.stride[operand] == 1 || operand > arity(function)) return source;
-        move(staged[operand - 1], 1, source, run.stride[operand], count);
-        return +staged[operand - 1];
-      };
-      char* target = address(y, run.offset[0] + done * run.stride[0]);
-      loop(run.stride[0] == 1 ? target : staged[0], input(a, 1), input(b, 2), count);
-      if (run.stride[0] != 1) move(target, run.stride[0], staged[0], 1, count);
-    }
   });
 }
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "xp/array.hpp"
+
+namespace xp {
+
+/// An operand that may be a View, an Array or a C++ number. A number adopts the dtype of the array
+/// that it meets.
+class ArrayOrScalar {
+ public:
+  ArrayOrScalar(Array array) : array_(std::move(array)) {}
+  template <detail::AnyView V>
+  ArrayOrScalar(const V& view) : array_(Array(view)) {}
+  ArrayOrScalar(const Scalar& scalar) : scalar_(scalar) {}
+  template <detail::Element T>
+  ArrayOrScalar(const T& number) : scalar_(number) {}
+  ArrayOrScalar(Int number) : scalar_(static_cast<std::int64_t>(number)) {}
+
+  /// Null for a number.
+  const Array* array() const { return array_ ? &*array_ : nullptr; }
+  const Scalar& scalar() const { return scalar_; }
+
+ private:
+  std::optional<Array> array_;
+  Scalar scalar_ = 0;
+};
+
+}  // namespace xp

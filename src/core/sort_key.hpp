@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstring>
+
+#include "core/element.hpp"
+
+namespace xp::detail {
+
+/// An unsigned number of the element's size that sorts as it does, with -0 equal to +0 and every
+/// NaN last.
+template <class T>
+XP_INLINE uint64_t sort_key(T value) {
+  constexpr uint64_t sign = uint64_t{1} << (8 * sizeof(T) - 1);
+  constexpr uint64_t all = sign | (sign - 1);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (value != value) return all;  // NOLINT(misc-redundant-expression): NaN
+    value += 0;
+    std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t> bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ (sign | (all * (bits / sign)));
+  } else {
+    return (static_cast<uint64_t>(value) & all) ^ (std::is_signed_v<T> ? sign : 0);
+  }
+}
+
+constexpr uint64_t all_key_bits(DType dtype) { return ~uint64_t{0} >> (64 - 8 * itemsize(dtype)); }
+
+/// The keys of real elements of any dtype.
+struct KeyReader {
+  const void* data;
+  DType dtype;
+
+  template <class T>
+  XP_INLINE uint64_t key(int64_t offset) const {
+    return sort_key(static_cast<const T*>(data)[offset]);
+  }
+
+  XP_INLINE uint64_t operator[](int64_t offset) const {
+    switch (dtype) {
+        // clang-format off
+      case DType::float64: return key<double>(offset);
+      case DType::float32: return key<float>(offset);
+      case DType::int64: return key<int64_t>(offset);
+      case DType::int32: return key<int32_t>(offset);
+      case DType::int16: return key<std::int16_t>(offset);
+      case DType::int8: return key<std::int8_t>(offset);
+      case DType::uint64: return key<uint64_t>(offset);
+      case DType::uint32: return key<uint32_t>(offset);
+      case DType::uint16: return key<std::uint16_t>(offset);
+      default: return key<std::uint8_t>(offset);
+        // clang-format on
+    }
+  }
+};
+
+}  // namespace xp::detail

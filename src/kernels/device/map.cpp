@@ -1,0 +1,84 @@
+// One kernel for each dtype and kind of function. Every thread takes the same branch, so the
+// choice of function costs little; the kinds keep cheap functions in few registers.
+
+#include "kernels/device/walker.hpp"
+
+#include "core/element_functions.hpp"
+#include "kernels/kernels.hpp"
+
+namespace xp::detail::kernels::device {
+namespace {
+
+template <class T, KernelKind Kind>
+struct Map {
+  Walker<max_operands> walker;
+  void* y;
+  const void* inputs[3];
+  DType dtypes[3];
+  int arity;
+  Function function;
+
+  template <Function F>
+  KOKKOS_FORCEINLINE_FUNCTION void try_function(int64_t offset, T a, T b, T c) const {
+    constexpr KernelKind kind = kernel_of<F> == KernelKind::bits ? KernelKind::cheap : kernel_of<F>;
+    if constexpr (element::is_defined<F, T> && kind == Kind) {
+      if (function != F) return;
+      if constexpr (F == Function::where) {
+        static_cast<T*>(y)[offset] = cast<bool>(a) ? b : c;
+      } else {
+        static_cast<decltype(element::apply<F>(a, b, c))*>(y)[offset] = element::apply<F>(a, b, c);
+      }
+    }
+  }
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    const auto place = walker(i);
+    const T a = Kind == KernelKind::cheap && function == Function::where
+                    ? cast<T>(load_element<bool>(inputs[0], dtypes[0], place.offset[1]))
+                    : load_element<T>(inputs[0], dtypes[0], place.offset[1]);
+    const T b = arity > 1 ? load_element<T>(inputs[1], dtypes[1], place.offset[2]) : a;
+    const T c = Kind == KernelKind::cheap && arity > 2
+                    ? load_element<T>(inputs[2], dtypes[2], place.offset[3])
+                    : a;
+#define XP_TRY(name, ...) try_function<Function::name>(place.offset[0], a, b, c);
+    XP_ALL_FUNCTIONS(XP_TRY)
+#undef XP_TRY
+  }
+};
+
+// Under its own name, as the one kernel that is meant to divide 64-bit integers.
+template <class T>
+struct DivideElements : Map<T, KernelKind::division> {};
+
+}  // namespace
+
+void map(const Executor& exec, const Mapping& mapping) {
+  const auto& [a, b, c] = mapping.inputs;
+  const Walker<max_operands> walker(plan_loop({&mapping.y, a, b, c}));
+  visit_dtype(mapping.dtype, [&]<class T>(T) {
+    const auto kernel = [&]<KernelKind Kind>(std::integral_constant<KernelKind, Kind>) {
+      return Map<T, Kind>{walker,
+                          mapping.y.data(),
+                          {a->data(), b->data(), c->data()},
+                          {a->dtype(), b->dtype(), c->dtype()},
+                          arity(mapping.function),
+                          mapping.function};
+    };
+    const auto run = [&](const auto& functor) {
+      launch_on_device(exec, "xp::map", mapping.y.size(), functor);
+    };
+    const KernelKind kind = traits(mapping.function).kernel;
+    if constexpr (element::is_defined<Function::pow, T>) {
+      if (kind == KernelKind::costly)
+        return run(kernel(std::integral_constant<KernelKind, KernelKind::costly>()));
+    }
+    if constexpr (element::is_defined<Function::remainder, T>) {
+      if (kind == KernelKind::division)
+        return run(
+            DivideElements<T>{kernel(std::integral_constant<KernelKind, KernelKind::division>())});
+    }
+    run(kernel(std::integral_constant<KernelKind, KernelKind::cheap>()));
+  });
+}
+
+}  // namespace xp::detail::kernels::device

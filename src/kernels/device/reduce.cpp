@@ -1,0 +1,68 @@
+// A thread for each element of the result. Along the fastest axis, neighbouring threads take
+// interleaved elements, so that their reads coalesce.
+
+#include "kernels/device/walker.hpp"
+
+#include "core/element_functions.hpp"
+#include "kernels/kernels.hpp"
+
+namespace xp::detail::kernels::device {
+namespace {
+
+template <class T>
+struct Reduce {
+  Walker<2> walker;  // (x, y), with the axis of the blocks marked
+  T* y;
+  const void* x;
+  DType x_dtype;
+  Function function;
+  int64_t stride;
+  int64_t length;
+  int64_t block_start;
+  int64_t block_span;
+  int64_t step;
+
+  template <Function F>
+  KOKKOS_FORCEINLINE_FUNCTION void try_function(T& total, T value) const {
+    if constexpr (element::is_defined<F, T>) {
+      if (function == F) total = element::apply<F>(total, value);
+    }
+  }
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    const auto place = walker(i);
+    const int64_t first = place.coordinate * block_start;
+    const int64_t end = Kokkos::min(first + block_span, length);
+    T total = load_element<T>(x, x_dtype, place.offset[0] + first * stride);
+    for (int64_t k = first + step; k < end; k += step) {
+      const T value = load_element<T>(x, x_dtype, place.offset[0] + k * stride);
+      try_function<Function::add>(total, value);
+      try_function<Function::multiply>(total, value);
+      try_function<Function::maximum>(total, value);
+      try_function<Function::minimum>(total, value);
+    }
+    y[place.offset[1]] = total;
+  }
+};
+
+}  // namespace
+
+int64_t reduction_block(const Executor& /*exec*/, const Array& /*x*/, int /*axis*/) { return 16; }
+
+void reduce(const Executor& exec, const Reduction& reduction) {
+  const Array& x = reduction.x;
+  const Array& y = reduction.y;
+  const int64_t length = x.shape()[reduction.axis];
+  const BlockLoop blocks(x, y, reduction.axis);
+  const bool interleaves = blocks.is_fastest && !reduction.consecutive;
+  visit_dtype(y.dtype(), [&]<class T>(T) {
+    launch_on_device(
+        exec, "xp::reduce", y.size(),
+        Reduce<T>{Walker<2>(blocks.loop, blocks.axis), data_of<T>(y), x.data(), x.dtype(),
+                  reduction.function, x.strides()[reduction.axis], length,
+                  interleaves ? 1 : reduction.block, interleaves ? length : reduction.block,
+                  interleaves ? y.shape()[reduction.axis] : 1});
+  });
+}
+
+}  // namespace xp::detail::kernels::device

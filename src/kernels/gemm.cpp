@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "kernels/matrices.hpp"
+
+namespace xp::detail::kernels {
+
+std::optional<BlasLayout> blas_layout(const Array& matrices) {
+  for (const bool transposed : {false, true}) {
+    const int slow = matrices.ndim() - (transposed ? 1 : 2);
+    const int fast = matrices.ndim() - (transposed ? 2 : 1);
+    const int64_t length = std::max<int64_t>(matrices.shape()[fast], 1);
+    const int64_t leading = matrices.shape()[slow] > 1 ? matrices.strides()[slow] : length;
+    if ((length == 1 || matrices.strides()[fast] == 1) && leading >= length)
+      return BlasLayout{transposed, leading};
+  }
+  return std::nullopt;
+}
+
+std::optional<Gemm> as_gemm(const Product& product) {
+  const auto a = blas_layout(product.a);
+  const auto b = blas_layout(product.b);
+  if (!a || !b || !is_inexact(product.c.dtype())) return std::nullopt;
+  const int last = product.c.ndim() - 1;
+  const Gemm gemm{product.c.dtype(),       product.c.shape()[last - 1],
+                  product.a.shape()[last], product.c.shape()[last],
+                  bytes_of(product.c),     product.c.shape()[last],
+                  bytes_of(product.a),     *a,
+                  bytes_of(product.b),     *b};
+  if (std::max({gemm.rows, gemm.inner, gemm.columns, a->leading, b->leading}) > highest<int32_t>)
+    return std::nullopt;
+  return gemm;
+}
+
+Loop batch_of(const Product& product) {
+  Loop batch = loop_over({&product.c, &product.a, &product.b}, 0, product.c.ndim() - 2);
+  batch.merge();
+  return batch;
+}
+
+Gemm moved(Gemm gemm, const Offsets& offsets) {
+  gemm.c += offsets[0] * itemsize(gemm.dtype);
+  gemm.a += offsets[1] * itemsize(gemm.dtype);
+  gemm.b += offsets[2] * itemsize(gemm.dtype);
+  return gemm;
+}
+
+void finish_product(const Executor& exec, const Product& product) {
+  const Array& c = product.c;
+  if (product.bias != nullptr) map(exec, Function::add, c, c, stretch_to(*product.bias, c.shape()));
+  if (product.activation) map(exec, *product.activation, c, c, c);
+}
+
+}  // namespace xp::detail::kernels

@@ -1,0 +1,145 @@
+#include "kernels/device/walker.hpp"
+
+#include "core/element_functions.hpp"
+#include "kernels/matrices.hpp"
+
+namespace xp::detail::kernels {
+namespace {
+
+template <class T>
+struct PlainProduct {
+  device::Walker<3> walker;  // (c, a, b)
+  T* c;
+  const T* a;
+  const T* b;
+  int64_t a_stride;
+  int64_t b_stride;
+  int64_t inner;
+
+  KOKKOS_FUNCTION void operator()(int64_t i) const {
+    const auto place = walker(i);
+    T sum{};
+    for (int64_t k = 0; k < inner; ++k) {
+      sum = element::apply<Function::add>(
+          sum, element::apply<Function::multiply>(a[place.offset[1] + k * a_stride],
+                                                  b[place.offset[2] + k * b_stride]));
+    }
+    c[place.offset[0]] = sum;
+  }
+};
+
+template <class T>
+struct Batch {
+  explicit Batch(const Array& array)
+      : data(data_of<T>(array)),
+        strides{array.strides()[0], array.strides()[1], array.strides()[2]} {}
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(int64_t matrix, int64_t row, int64_t column) const {
+    return data[matrix * strides[0] + row * strides[1] + column * strides[2]];
+  }
+
+  T* data;
+  int64_t strides[3];
+};
+
+template <class T>
+struct Eliminate {
+  using Value = decltype(element::unpack(T{}));
+
+  Batch<T> a;
+  Batch<T> b;
+  T* determinants;
+  bool* singular;
+  int64_t order;
+  int64_t sides;
+
+  KOKKOS_FORCEINLINE_FUNCTION static void swap_rows(const Batch<T>& m, int64_t k, int64_t first,
+                                                    int64_t second, int64_t columns) {
+    for (int64_t j = 0; j < columns; ++j) {
+      const T kept = m(k, first, j);
+      m(k, first, j) = m(k, second, j);
+      m(k, second, j) = kept;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void subtract_row(const Batch<T>& m, int64_t k, int64_t row,
+                                                       Value factor, int64_t source, int64_t begin,
+                                                       int64_t end) {
+    for (int64_t j = begin; j < end; ++j) {
+      m(k, row, j) =
+          element::pack(Value(element::unpack(m(k, row, j)) -
+                              element::multiply(factor, element::unpack(m(k, source, j)))));
+    }
+  }
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    Value determinant = 1;
+    singular[k] = false;
+    for (int64_t column = 0; column < order; ++column) {
+      int64_t best = column;
+      auto largest = element::abs(element::unpack(a(k, column, column)));
+      for (int64_t row = column + 1; row < order; ++row) {
+        const auto size = element::abs(element::unpack(a(k, row, column)));
+        if (!(size > largest) && !element::isnan(size)) continue;
+        largest = size;
+        best = row;
+      }
+      if (largest == 0) {
+        singular[k] = true;
+        determinants[k] = T{};
+        return;
+      }
+      if (best != column) {
+        swap_rows(a, k, best, column, order);
+        swap_rows(b, k, best, column, sides);
+        determinant = -determinant;
+      }
+      const Value pivot = element::unpack(a(k, column, column));
+      determinant = element::multiply(determinant, pivot);
+      for (int64_t row = column + 1; row < order; ++row) {
+        const Value factor = element::unpack(a(k, row, column)) / pivot;
+        subtract_row(a, k, row, factor, column, column + 1, order);
+        subtract_row(b, k, row, factor, column, 0, sides);
+      }
+    }
+    determinants[k] = element::pack(determinant);
+    for (int64_t row = order - 1; row >= 0 && sides > 0; --row) {
+      for (int64_t later = row + 1; later < order; ++later)
+        subtract_row(b, k, row, element::unpack(a(k, row, later)), later, 0, sides);
+      for (int64_t j = 0; j < sides; ++j)
+        b(k, row, j) =
+            element::pack(Value(element::unpack(b(k, row, j)) / element::unpack(a(k, row, row))));
+    }
+  }
+};
+
+}  // namespace
+
+void plain_product(const Executor& exec, const Product& product) {
+  const int last = product.c.ndim() - 1;
+  const int64_t inner = product.a.shape()[last];
+  Loop loop = loop_over({&product.c, &product.a, &product.b}, 0, last + 1);
+  loop.axes[last].stride[1] = 0;
+  loop.axes[last - 1].stride[2] = 0;
+  element::visit_among<Function::multiply>(
+      Function::multiply, product.c.dtype(), [&]<class T>(auto /*tag*/, T) {
+        launch(exec, "xp::matmul", product.c.size(),
+               PlainProduct<T>{device::Walker<3>(loop), data_of<T>(product.c),
+                               data_of<T>(product.a), data_of<T>(product.b),
+                               product.a.strides()[last], product.b.strides()[last - 1], inner},
+               std::max<int64_t>(default_grain / inner, 1));
+      });
+}
+
+void eliminate(const Executor& exec, const Array& matrices, const Array& sides,
+               const Array& determinants, const Array& singular) {
+  const int64_t order = matrices.shape()[1];
+  element::visit_among<Function::divide>(
+      Function::divide, matrices.dtype(), [&]<class T>(auto /*tag*/, T) {
+        launch(exec, "xp::eliminate", matrices.shape()[0],
+               Eliminate<T>{Batch<T>(matrices), Batch<T>(sides), data_of<T>(determinants),
+                            data_of<bool>(singular), order, sides.shape()[2]},
+               std::max<int64_t>(default_grain / (order * order + 1) / (order + 1), 1));
+      });
+}
+
+}  // namespace xp::detail::kernels

@@ -1,0 +1,176 @@
+// The manipulation functions that copy.
+
+#include <algorithm>
+
+#include "ops/composition.hpp"
+
+namespace xp {
+namespace detail {
+namespace {
+
+int64_t checked_product(const Call& call, int64_t extent, int64_t times) {
+  if (times < 0) fail<ValueError>(call.name(), "a count of ", times, " is negative");
+  return size_of(call.name(), {extent, times});
+}
+
+// Repeats the whole axis, or else each of its entries.
+Array repeat_groups(const Call& call, const Array& x, int axis, bool whole_axis, int64_t times) {
+  const Shape shape = with_extent(x.shape(), axis, checked_product(call, x.shape()[axis], times));
+  const int split = whole_axis ? axis : axis + 1;
+  const int64_t outer = size_of(call.name(), slice_axes(x.shape(), 0, split));
+  const int64_t inner = size_of(call.name(), slice_axes(x.shape(), split, x.ndim()));
+  return reshape(broadcast_to(reshape(x, {outer, 1, inner}), {outer, times, inner}), shape,
+                 {.copy = true});
+}
+
+Array triangle(const char* name, const Array& x, int64_t k, bool upper) {
+  const Call call(name, {{"x", &x}});
+  if (x.ndim() < 2) fail<ShapeError>(name, "x must have rank 2 or more, but has shape ", x.shape());
+  if (x.size() == 0) return dense_copy(x, x.dtype());
+  const int64_t rows = x.extent(-2);
+  const int64_t columns = x.extent(-1);
+  const Array diagonal = iota(call, rows)(ellipsis, newaxis) + std::clamp(k, -rows, columns);
+  return where(upper ? iota(call, columns) >= diagonal : iota(call, columns) <= diagonal, x, false);
+}
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+Array concat(const std::vector<Array>& arrays, const ConcatOptions& options) {
+  const Call call("xp::concat", arguments_of("an array", arrays));
+  if (arrays.empty()) fail<ValueError>(call.name(), "there are no arrays");
+  if (!options.axis) {
+    std::vector<Array> flat = arrays;
+    for (Array& array : flat) array = reshape(array, {-1});
+    return concat(flat);
+  }
+  const Array& first = arrays.front();
+  const int axis = resolve_axis(call.name(), "axis", *options.axis, first.ndim());
+  int64_t length = 0;
+  for (std::size_t k = 0; k < arrays.size(); ++k) {
+    const Shape& shape = arrays[k].shape();
+    if (shape.size() != first.ndim() ||
+        with_extent(shape, axis, 0) != with_extent(first.shape(), axis, 0)) {
+      fail<ShapeError>(call.name(), "array ", k, " has shape ", shape,
+                       ", but must match array 0, of shape ", first.shape(), ", on every axis but ",
+                       axis);
+    }
+    if (__builtin_add_overflow(length, shape[axis], &length))
+      fail<ValueError>(call.name(), "the extent of the result overflows");
+  }
+  Array y = call.allocate(with_extent(first.shape(), axis, length),
+                          result_type(std::vector<DTypeLike>(arrays.begin(), arrays.end())),
+                          order_of(first));
+  const int64_t rows = y.size() > 0 ? size_of(call.name(), slice_axes(y.shape(), 0, axis)) : 0;
+  const auto dense = [](const Array& array) { return is_dense(array); };
+  if (!call.uses_device_kernels() && rows >= 4 * call.threads() && dense(y) &&
+      std::ranges::all_of(arrays, dense)) {
+    kernels::host::concatenate_rows(call, y, arrays, rows);
+    return y;
+  }
+  int64_t begin = 0;
+  for (const Array& array : arrays) {
+    kernels::copy(call, narrow(y, axis, begin, array.shape()[axis]), array);
+    begin += array.shape()[axis];
+  }
+  return y;
+}
+
+Array stack(const std::vector<Array>& arrays, const AxisOption<0>& options) {
+  const Call call("xp::stack", arguments_of("an array", arrays));
+  std::vector<Array> slices = arrays;
+  for (Array& array : slices) {
+    if (array.shape() != arrays.front().shape())
+      fail<ShapeError>(call.name(), "the shapes ", arrays.front().shape(), " and ", array.shape(),
+                       " differ");
+    array = expand_dims(array, int64_t{options.axis});
+  }
+  return concat(slices, {options.axis});
+}
+
+Array repeat(const Array& given, const ArrayOrScalar& repeats, const RepeatOptions& options) {
+  const Call call("xp::repeat", {{"x", &given}, {"repeats", repeats.array()}});
+  const Array x = options.axis ? given : reshape(given, {-1});
+  const int axis = resolve_axis(call.name(), "axis", options.axis.value_or(0), x.ndim());
+  if (!is_integer(dtype_like(repeats).dtype))
+    fail<TypeError>(call.name(), "repeats must hold integers, not ", dtype_like(repeats).dtype);
+  if (repeats.array() == nullptr)
+    return repeat_groups(call, x, axis, false,
+                         as_array(call, "repeats", repeats, int64).item<int64_t>());
+
+  const int64_t length = x.shape()[axis];
+  const IndexSummary range = kernels::summarize(call, *repeats.array());
+  if (range.lowest < 0)
+    fail<ValueError>(call.name(), "repeats holds the negative count ", range.lowest);
+  checked_product(call, length, std::max<int64_t>(range.highest, 0));
+  const Array ends = cumulative_sum(broadcast_to(*repeats.array(), {length}), {.dtype = int64});
+  const Array positions = iota(call, length > 0 ? ends(-1).item<int64_t>() : 0);
+  return take_valid(x, searchsorted(ends, positions, {.side = "right"}), axis);
+}
+
+Array roll(const Array& x, const Axes& shift, const AxesOption& options) {
+  const Call call("xp::roll", {{"x", &x}});
+  const Shape shifts = shift.list().value_or(Shape{});
+  const Shape axes = options.axis.list().value_or(Shape{0});
+  if (shifts.size() != 1 && shifts.size() != axes.size())
+    fail<ShapeError>(call.name(), "shift = ", shifts, " needs one entry, or one for each axis");
+  if (!options.axis.list()) return reshape(roll(reshape(x, {-1}), shift, {0}), x.shape());
+  if (axes.empty()) return dense_copy(x, x.dtype());
+  Array y = x;
+  for (int k = 0; k < axes.size(); ++k) {
+    const int axis = resolve_axis(call.name(), "axis", axes[k], x.ndim());
+    const int64_t length = x.shape()[axis];
+    int64_t tail = length == 0 ? 0 : shifts[shifts.size() == 1 ? 0 : k] % length;
+    if (tail < 0) tail += length;
+    y = concat({sliced(y, axis, length - tail, tail), sliced(y, axis, 0, length - tail)}, {axis});
+  }
+  return y;
+}
+
+Array tile(const Array& x, const Shape& repetitions) {
+  const Call call("xp::tile", {{"x", &x}});
+  Array y = x;
+  while (y.ndim() < repetitions.size()) y = expand_dims(y, 0);
+  bool copied = false;
+  for (int k = repetitions.size() - 1; k >= 0; --k) {
+    if (repetitions[k] == 1) continue;
+    y = repeat_groups(call, y, y.ndim() - repetitions.size() + k, true, repetitions[k]);
+    copied = true;
+  }
+  return copied ? y : dense_copy(y, y.dtype());
+}
+
+Array tril(const Array& x, const TriangleOptions& options) {
+  return triangle("xp::tril", x, options.k, false);
+}
+
+Array triu(const Array& x, const TriangleOptions& options) {
+  return triangle("xp::triu", x, options.k, true);
+}
+
+std::vector<Array> meshgrid(const std::vector<Array>& arrays, const MeshgridOptions& options) {
+  const Call call("xp::meshgrid", arguments_of("an array", arrays));
+  if (options.indexing != "xy" && options.indexing != "ij")
+    fail<ValueError>(call.name(), "indexing is '", std::string(options.indexing),
+                     "', not 'xy' or 'ij'");
+  Shape shape;
+  Shape ones;
+  for (const Array& array : arrays) {
+    require_rank(call, "each array", array, 1);
+    shape.push_back(array.size());
+    ones.push_back(1);
+  }
+  const bool swaps = options.indexing == "xy" && shape.size() > 1;
+  if (swaps) std::swap(shape[0], shape[1]);
+  std::vector<Array> grids = arrays;
+  for (int k = 0; k < shape.size(); ++k) {
+    const Array line =
+        reshape(grids[k], with_extent(ones, swaps && k < 2 ? 1 - k : k, grids[k].size()));
+    grids[k] = dense_copy(broadcast_to(line, shape), line.dtype());
+  }
+  return grids;
+}
+
+}  // namespace xp

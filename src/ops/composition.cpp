@@ -1,0 +1,98 @@
+#include "ops/composition.hpp"
+
+#include <algorithm>
+
+#include "kernels/sequence.hpp"
+
+namespace xp::detail {
+
+Array cast_to(const Array& x, DType dtype) {
+  return x.dtype() == dtype ? x : convert(x, {"xp::astype", dtype}, {});
+}
+
+Array dense_copy(const Array& x, DType dtype) {
+  const Call call("xp::copy", {{"x", &x}});
+  Array y = call.allocate(x.shape(), dtype);
+  kernels::copy(call, y, x);
+  return y;
+}
+
+Array contiguous(const Array& x) { return is_dense(x) ? x : dense_copy(x, x.dtype()); }
+
+Array iota(const Call& call, int64_t count) {
+  Array y = call.allocate({count}, int64);
+  kernels::integer_sequence(call, y, 0, 1);
+  return y;
+}
+
+Array filled_with(const Call& call, const Shape& shape, DType dtype, const Scalar& value) {
+  Array y = call.allocate(shape, dtype);
+  kernels::fill(call, y, ScalarAccess::element(value, call.name(), "the value", dtype));
+  return y;
+}
+
+Array as_array(const Call& call, const char* argument, const ArrayOrScalar& operand, DType dtype) {
+  return operand.array() != nullptr ? cast_to(*operand.array(), dtype)
+                                    : scalar_array(call, argument, operand.scalar(), dtype);
+}
+
+DTypeLike dtype_like(const ArrayOrScalar& operand) {
+  return operand.array() != nullptr ? DTypeLike(*operand.array()) : DTypeLike(operand.scalar());
+}
+
+Array take_valid(const Array& x, const Array& indices, int axis) {
+  return take(x, {indices}, axis, {Indices::unchecked}, {});
+}
+
+Array sliced(const Array& x, int axis, int64_t begin, int64_t count) {
+  return narrow(x, axis, begin, count);
+}
+
+Shape broadcast_pair(const char* call, const Shape& a, const Shape& b) {
+  Shape shape = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  for (int axis = 0; axis < shorter.size(); ++axis) {
+    int64_t& extent = shape[axis + shape.size() - shorter.size()];
+    if (shorter[axis] == 1 || shorter[axis] == extent) continue;
+    if (extent != 1) fail<ShapeError>(call, "the shapes ", a, " and ", b, " do not broadcast");
+    extent = shorter[axis];
+  }
+  return shape;
+}
+
+Shape joined(Shape front, const Shape& back) {
+  for (const int64_t extent : back) front.push_back(extent);
+  return front;
+}
+
+int64_t size_of(const char* call, const Shape& shape) { return checked_bytes(call, shape, bool_); }
+
+Shape resolve_axes(const char* call, const char* argument, const Axes& axes, int rank) {
+  Shape resolved;
+  if (!axes.list()) {
+    for (int axis = 0; axis < rank; ++axis) resolved.push_back(axis);
+    return resolved;
+  }
+  for (const int64_t given : *axes.list()) {
+    const int axis = resolve_axis(call, argument, given, rank);
+    if (std::ranges::count(resolved, axis) > 0)
+      fail<ValueError>(call, argument, " = ", *axes.list(), " repeats axis ", axis);
+    resolved.push_back(axis);
+  }
+  return resolved;
+}
+
+AxisSet axis_set(const Shape& resolved) {
+  AxisSet set;
+  for (const int64_t axis : resolved) set.set(static_cast<std::size_t>(axis));
+  return set;
+}
+
+std::vector<Argument> arguments_of(const char* name, const std::vector<Array>& arrays) {
+  std::vector<Argument> arguments;
+  arguments.reserve(arrays.size());
+  for (const Array& array : arrays) arguments.push_back({name, &array});
+  return arguments;
+}
+
+}  // namespace xp::detail

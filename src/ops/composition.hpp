@@ -1,0 +1,64 @@
+#pragma once
+
+// What the Array API's functions are composed from: one another, and these. A function opens a Call
+// first, so that the calls inside it take its name and its instance.
+
+#include <bitset>
+#include <vector>
+
+#include "core/promotion.hpp"
+#include "ops/operands.hpp"
+#include "xp/axes.hpp"
+#include "xp/linalg.hpp"
+#include "xp/operators.hpp"
+#include "xp/searching.hpp"
+#include "xp/shaping.hpp"
+#include "xp/statistics.hpp"
+#include "xp/subscript.hpp"
+
+namespace xp::detail {
+
+/// Any of the element-wise functions, on operands that broadcast and promote.
+Array elementwise(Function function, const ArrayOrScalar& a, const ArrayOrScalar* b = nullptr,
+                  const ArrayOrScalar* c = nullptr);
+
+/// `x` itself if it has the dtype.
+Array cast_to(const Array& x, DType dtype);
+/// A new, dense, row-major array.
+Array dense_copy(const Array& x, DType dtype);
+/// `x` itself if it is dense and row-major.
+Array contiguous(const Array& x);
+/// 0, 1, ..., count - 1 in int64.
+Array iota(const Call& call, int64_t count);
+Array filled_with(const Call& call, const Shape& shape, DType dtype, const Scalar& value);
+/// An array as it is, or a number as one of rank 0; either in `dtype`.
+Array as_array(const Call& call, const char* argument, const ArrayOrScalar& operand, DType dtype);
+DTypeLike dtype_like(const ArrayOrScalar& operand);
+/// For indices that are known to be in range.
+Array take_valid(const Array& x, const Array& indices, int axis);
+/// As narrow, for results that users see.
+Array sliced(const Array& x, int axis, int64_t begin, int64_t count);
+
+/// The shape that both broadcast to.
+Shape broadcast_pair(const char* call, const Shape& a, const Shape& b);
+Shape joined(Shape front, const Shape& back);
+/// A ValueError if it overflows.
+int64_t size_of(const char* call, const Shape& shape);
+
+/// Each in [0, rank), in the order given; all of them if unset. A repeated one is a ValueError.
+Shape resolve_axes(const char* call, const char* argument, const Axes& axes, int rank);
+using AxisSet = std::bitset<max_rank>;
+AxisSet axis_set(const Shape& resolved);
+
+/// The reduction by add, multiply, maximum or minimum, computed in `dtype`.
+Array reduce(const Call& call, Function function, const Array& x, const Axes& axes, DType dtype,
+             bool keepdims);
+
+/// Refuses to look for the largest or smallest of no elements.
+void require_choices(const Call& call, const Array& x, const Axes& axes);
+/// The dtype of a sum or product of `x`.
+DType summed_dtype(const Call& call, const Array& x, std::optional<DType> named);
+
+std::vector<Argument> arguments_of(const char* name, const std::vector<Array>& arrays);
+
+}  // namespace xp::detail

@@ -1,0 +1,108 @@
+#include <cmath>
+
+#include "kernels/matrices.hpp"
+#include "ops/composition.hpp"
+
+namespace xp {
+namespace detail {
+namespace {
+
+Shape square_batch(const Call& call, const char* argument, const Array& x) {
+  if (x.ndim() < 2 || x.extent(-1) != x.extent(-2))
+    fail<ShapeError>(call.name(), argument, " must hold square matrices, but has shape ",
+                     x.shape());
+  return slice_axes(x.shape(), 0, x.ndim() - 2);
+}
+
+// Solves copies of the systems.
+class Elimination {
+ public:
+  Elimination(const Call& call, const Array& matrices, const Array& sides)
+      : call_(call),
+        batch_(broadcast_pair(call.name(), slice_axes(matrices.shape(), 0, matrices.ndim() - 2),
+                              slice_axes(sides.shape(), 0, sides.ndim() - 2))),
+        dtype_(at_least_float(promote(matrices.dtype(), sides.dtype()))),
+        sides_(working_copy(sides)),
+        determinants_(call.allocate({sides_.shape()[0]}, dtype_)),
+        singular_(call.allocate({sides_.shape()[0]}, bool_)) {
+    kernels::eliminate(call, working_copy(matrices), sides_, determinants_, singular_);
+  }
+
+  Array determinants() const { return reshape(determinants_, batch_); }
+
+  Array solutions() const {
+    if (any(singular_)) {
+      fail<ValueError>(call_.name(), "the matrix",
+                       subscript(batch_, argmax(singular_).item<int64_t>()), " is singular");
+    }
+    return reshape(sides_, joined(batch_, slice_axes(sides_.shape(), 1, 3)));
+  }
+
+ private:
+  // On a GPU the batch moves fastest, so that neighbouring threads read neighbours.
+  Array working_copy(const Array& matrices) const {
+    const Shape one{matrices.extent(-2), matrices.extent(-1)};
+    Array copy =
+        call_.allocate(joined({size_of(call_.name(), batch_)}, one), dtype_,
+                       call_.uses_device_kernels() ? Order::column_major : Order::row_major);
+    kernels::copy(call_, reshape(copy, joined(batch_, one), {.copy = false}),
+                  stretch_to(matrices, joined(batch_, one)));
+    return copy;
+  }
+
+  const Call& call_;
+  Shape batch_;
+  DType dtype_;
+  Array sides_;
+  Array determinants_;
+  Array singular_;
+};
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+Array linalg::det(const Array& x) {
+  const Call call("xp::linalg::det", {{"x", &x}});
+  square_batch(call, "x", x);
+  return Elimination(call, x, call.allocate({x.extent(-1), 0}, x.dtype())).determinants();
+}
+
+Array linalg::solve(const Array& x1, const Array& x2) {
+  const Call call("xp::linalg::solve", {{"x1", &x1}, {"x2", &x2}});
+  square_batch(call, "x1", x1);
+  require_axes(call, "x2", x2);
+  if (x2.ndim() == 1) return solve(x1, x2(ellipsis, newaxis))(ellipsis, 0);
+  if (x2.extent(-2) != x1.extent(-1))
+    fail<ShapeError>(call.name(), "x1 has shape ", x1.shape(), ", but x2 has ", x2.extent(-2),
+                     " rows");
+  return Elimination(call, x1, x2).solutions();
+}
+
+Array linalg::inv(const Array& x) {
+  const Call call("xp::linalg::inv", {{"x", &x}});
+  square_batch(call, "x", x);
+  const Array positions = iota(call, x.extent(-1));
+  return solve(x, positions(ellipsis, newaxis) == positions);
+}
+
+Array linalg::trace(const Array& x, const TraceOptions& options) {
+  const Call call("xp::linalg::trace", {{"x", &x}});
+  return sum(diagonal(x, {options.offset}), {.axis = -1, .dtype = options.dtype});
+}
+
+Array linalg::vector_norm(const Array& given, const NormOptions& options) {
+  const Call call("xp::linalg::vector_norm", {{"x", &given}});
+  const double ord = options.ord;
+  if (std::isnan(ord)) fail<ValueError>(call.name(), "ord is NaN");
+  const Array x = cast_to(given, at_least_float(given.dtype()));
+  const SumOptions summed{options.axis, real_part(x.dtype()), options.keepdims};
+  if (ord == 0) return sum(cast_to(x, bool_), summed);
+  if (ord == 2) return sqrt(sum(square(is_complex(x.dtype()) ? abs(x) : x), summed));
+  if (ord == 1 || (ord > 0 && x.size() == 0)) return sum(abs(x), summed);
+  if (std::isinf(ord)) return (ord > 0 ? max : min)(abs(x), {options.axis, options.keepdims});
+  return pow(sum(pow(abs(x), ord), summed), 1 / ord);
+}
+
+}  // namespace xp

@@ -1,0 +1,190 @@
+#include "ops/products.hpp"
+
+#include <algorithm>
+
+#include "core/loop.hpp"
+#include "kernels/matrices.hpp"
+
+namespace xp {
+namespace detail {
+namespace {
+
+Shape batch_axes(const Array& matrices) {
+  return slice_axes(matrices.shape(), 0, matrices.ndim() - 2);
+}
+
+// In `dtype`, with strides that BLAS can read. Repeats along the batch stay shared.
+Array prepared(const Call& call, const Array& matrices, DType dtype) {
+  if (matrices.dtype() == dtype && (!is_inexact(dtype) || kernels::blas_layout(matrices)))
+    return matrices;
+  const Shape distinct =
+      joined(batch_axes(without_repeats(matrices)), {matrices.extent(-2), matrices.extent(-1)});
+  const Array copy = call.allocate(distinct, dtype);
+  kernels::copy(call, copy, restride(matrices, distinct, matrices.strides()));
+  return stretch_to(copy, matrices.shape());
+}
+
+// One factor for the whole batch makes one tall product of many.
+void stack_rows(kernels::Product& product) {
+  const int last = product.c.ndim() - 1;
+  if (last < 2 || size_of("", batch_axes(without_repeats(product.b))) != 1) return;
+  Loop rows = loop_over({&product.a}, 0, last);
+  rows.merge();
+  if (rows.rank > 1) return;
+  const Array a = restride(product.a, {rows.size(), product.a.shape()[last]},
+                           {rows.inner().stride[0], product.a.strides()[last]});
+  if (!kernels::blas_layout(a)) return;
+  product.a = a;
+  product.b = restride(product.b, slice_axes(product.b.shape(), last - 1, last + 1),
+                       slice_axes(product.b.strides(), last - 1, last + 1));
+  product.c =
+      restride(product.c, {rows.size(), product.c.shape()[last]}, {product.c.shape()[last], 1});
+}
+
+// A small result of long sums, as a weight's gradient is, has its parallelism only in those sums.
+bool multiply_in_parts(const Call& call, const kernels::Product& product) {
+  const Array& a = product.a;
+  const Array& b = product.b;
+  if (a.ndim() != 2) return false;
+  const int64_t inner = a.shape()[1];
+  const int64_t length = std::max<int64_t>(ceil_div(inner, 1024), 128);
+  if (product.c.size() > 4096 || inner < 32 * length) return false;
+  const int64_t parts = inner / length;
+  const int64_t rest = inner - parts * length;
+  const Array sums =
+      call.allocate(joined({parts + (rest > 0 ? 1 : 0)}, product.c.shape()), a.dtype());
+  kernels::product(
+      call,
+      {narrow(sums, 0, 0, parts),
+       restride(a, {parts, a.shape()[0], length}, joined({length * a.strides()[1]}, a.strides())),
+       restride(b, {parts, length, b.shape()[1]}, joined({length * b.strides()[0]}, b.strides()))});
+  if (rest > 0) {
+    kernels::product(call, {first_slice(narrow(sums, 0, parts, 1)),
+                            narrow(a, 1, inner - rest, rest), narrow(b, 0, inner - rest, rest)});
+  }
+  kernels::copy(call, product.c, reduce(call, Function::add, sums, 0, a.dtype(), false));
+  kernels::finish_product(call, product);
+  return true;
+}
+
+void multiply_into(const Call& call, kernels::Product product) {
+  if (product.c.size() == 0) return;
+  if (product.a.extent(-1) == 0) {
+    kernels::fill(call, product.c, {});
+    return kernels::finish_product(call, product);
+  }
+  const Shape batch = batch_axes(product.c);
+  for (Array* factor : {&product.a, &product.b}) {
+    *factor = stretch_to(prepared(call, *factor, product.c.dtype()),
+                         joined(batch, {factor->extent(-2), factor->extent(-1)}));
+  }
+  stack_rows(product);
+  if (!multiply_in_parts(call, product)) kernels::product(call, product);
+}
+
+// The operand with the axis last.
+Array along_last(const Call& call, const char* argument, const Array& x, int64_t axis, int rank) {
+  require_axes(call, argument, x);
+  const int from_end = resolve_axis(call.name(), "axis", axis, rank) - rank;
+  return moveaxis(x, resolve_axis(call.name(), "axis", from_end, x.ndim()), -1);
+}
+
+}  // namespace
+
+Array matrix_product(const Call& call, const Array& x1, const Array& x2, const Array* bias,
+                     std::optional<Function> activation) {
+  require_axes(call, "x1", x1);
+  require_axes(call, "x2", x2);
+  const Array a = x1.ndim() == 1 ? restride(x1, {1, x1.size()}, {0, x1.strides()[0]}) : x1;
+  const Array b = x2.ndim() == 1 ? restride(x2, {x2.size(), 1}, {x2.strides()[0], 0}) : x2;
+  if (a.extent(-1) != b.extent(-2)) {
+    fail<ShapeError>(call.name(), "the shapes ", x1.shape(), " and ", x2.shape(),
+                     " cannot be multiplied: ", a.extent(-1), " columns meet ", b.extent(-2),
+                     " rows");
+  }
+  DType dtype = promote(a.dtype(), b.dtype());
+  if (bias != nullptr) dtype = promote(dtype, bias->dtype());
+  if (is_bool(dtype)) fail<TypeError>(call.name(), "the operands must be numbers, not bool");
+  Shape shape = broadcast_pair(call.name(), batch_axes(a), batch_axes(b));
+  const Array c = call.allocate(joined(shape, {a.extent(-2), b.extent(-1)}), dtype);
+  const Array offsets = bias != nullptr ? contiguous(cast_to(*bias, dtype)) : Array();
+  multiply_into(call, {c, a, b, bias != nullptr ? &offsets : nullptr, activation});
+  if (x1.ndim() > 1) shape.push_back(a.extent(-2));
+  if (x2.ndim() > 1) shape.push_back(b.extent(-1));
+  return restride(c, shape, dense_strides(shape));
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+Array matmul(const Array& x1, const Array& x2) {
+  const Call call("xp::matmul", {{"x1", &x1}, {"x2", &x2}});
+  return matrix_product(call, x1, x2);
+}
+
+Array tensordot(const Array& x1, const Array& x2, const TensordotOptions& options) {
+  const Call call("xp::tensordot", {{"x1", &x1}, {"x2", &x2}});
+  Shape of_x1 = options.axes.first;
+  Shape of_x2 = options.axes.second;
+  const int64_t count = options.axes.count.value_or(of_x1.size());
+  if (count < 0 || count > std::min(x1.ndim(), x2.ndim()) || of_x1.size() != of_x2.size()) {
+    fail<ShapeError>(call.name(), "axes must name equally many axes of x1, of shape ", x1.shape(),
+                     ", and of x2, of shape ", x2.shape());
+  }
+  Shape leading;
+  Shape trailing;
+  for (int k = 0; k < count; ++k) {
+    leading.push_back(k);
+    trailing.push_back(k - count);
+  }
+  const Array a = moveaxis(x1, options.axes.count ? trailing : of_x1, trailing);
+  const Array b = moveaxis(x2, options.axes.count ? leading : of_x2, leading);
+  const int kept = a.ndim() - leading.size();
+  const Shape summed = slice_axes(a.shape(), kept, a.ndim());
+  if (summed != slice_axes(b.shape(), 0, leading.size())) {
+    fail<ShapeError>(call.name(), "the contracted extents ", summed, " and ",
+                     slice_axes(b.shape(), 0, leading.size()), " differ");
+  }
+  const Shape rows = slice_axes(a.shape(), 0, kept);
+  const Shape columns = slice_axes(b.shape(), leading.size(), b.ndim());
+  const Shape shape = joined(rows, columns);
+  const int64_t inner = size_of(call.name(), summed);
+  return reshape(matmul(reshape(a, {size_of(call.name(), rows), inner}),
+                        reshape(b, {inner, size_of(call.name(), columns)})),
+                 shape);
+}
+
+Array vecdot(const Array& x1, const Array& x2, const AxisOption<-1>& options) {
+  const Call call("xp::vecdot", {{"x1", &x1}, {"x2", &x2}});
+  const int rank = std::max(x1.ndim(), x2.ndim());
+  const Array a = along_last(call, "x1", x1, options.axis, rank);
+  const Array b = along_last(call, "x2", x2, options.axis, rank);
+  if (a.extent(-1) != b.extent(-1))
+    fail<ShapeError>(call.name(), "the vectors have lengths ", a.extent(-1), " and ", b.extent(-1));
+  const Array products = (is_complex(a.dtype()) ? conj(a) : a) * b;
+  return sum(products, {.axis = -1, .dtype = products.dtype()});
+}
+
+Array linalg::cross(const Array& x1, const Array& x2, const AxisOption<-1>& options) {
+  const Call call("xp::linalg::cross", {{"x1", &x1}, {"x2", &x2}});
+  const int rank = std::max(x1.ndim(), x2.ndim());
+  const Array a = along_last(call, "x1", x1, options.axis, rank);
+  const Array b = along_last(call, "x2", x2, options.axis, rank);
+  if (a.extent(-1) != 3 || b.extent(-1) != 3)
+    fail<ShapeError>(call.name(), "the vectors have lengths ", a.extent(-1), " and ", b.extent(-1),
+                     ", not 3");
+  const auto component = [&](int i, int j) {
+    return a(ellipsis, i) * b(ellipsis, j) - a(ellipsis, j) * b(ellipsis, i);
+  };
+  return stack({component(1, 2), component(2, 0), component(0, 1)}, {options.axis});
+}
+
+Array linalg::outer(const Array& x1, const Array& x2) {
+  const Call call("xp::linalg::outer", {{"x1", &x1}, {"x2", &x2}});
+  require_rank(call, "x1", x1, 1);
+  require_rank(call, "x2", x2, 1);
+  return x1(ellipsis, newaxis) * x2;
+}
+
+}  // namespace xp

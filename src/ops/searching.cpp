@@ -1,0 +1,173 @@
+#include "kernels/line_tools.hpp"
+#include "ops/composition.hpp"
+
+namespace xp {
+namespace detail {
+namespace {
+
+Array position_of(const char* name, Function extreme, const Array& given,
+                  const ArgOptions& options) {
+  const Call call(name, {{"x", &given}});
+  require_ordered(call, "x", given);
+  const Array x = options.axis ? given : reshape(given, {-1});
+  const int axis = resolve_axis(name, "axis", options.axis.value_or(0), x.ndim());
+  require_choices(call, x, axis);
+  Shape shape;
+  for (int other = 0; other < given.ndim(); ++other) {
+    const bool reduced = !options.axis || other == axis;
+    if (options.keepdims || !reduced) shape.push_back(reduced ? 1 : given.shape()[other]);
+  }
+  if (x.size() == 0) return call.allocate(shape, int64);
+
+  const int64_t block = kernels::reduction_block(call, x, axis);
+  const int64_t blocks = ceil_div(x.shape()[axis], block);
+  const Array firsts = call.allocate(with_extent(x.shape(), axis, blocks), int64);
+  const Array target = reduce(call, extreme, x, axis, x.dtype(), true);
+  kernels::find_first(call, firsts, x, spread_along(target, axis, blocks), axis, block);
+  return reshape(blocks > 1 ? min(firsts, {axis}) : firsts, shape);
+}
+
+// Complex numbers go by their real part, then by their imaginary part.
+Array order_of_values(const Array& flat) {
+  if (!is_complex(flat.dtype())) return argsort(flat);
+  const Array by_imag = argsort(imag(flat));
+  return take_valid(by_imag, argsort(take_valid(real(flat), by_imag, 0)), 0);
+}
+
+// The runs of equal values in the sorted elements.
+class Runs {
+ public:
+  Runs(const char* name, const Array& x) : call_(name, {{"x", &x}}), shape_(x.shape()) {
+    const Array flat = reshape(x, {-1});
+    order_ = order_of_values(flat);
+    sorted_ = take_valid(flat, order_, 0);
+    const Array changes = sorted_(slice(1, {})) != sorted_(slice(-1));
+    begins_ = concat({filled_with(call_, {flat.size() > 0 ? 1 : 0}, bool_, true), changes});
+    starts_ = kernels::true_positions(call_, begins_);
+  }
+
+  Array values() const { return take_valid(sorted_, starts_, 0); }
+  Array first_indices() const { return take_valid(order_, starts_, 0); }
+  Array counts() const {
+    return diff(starts_, {.append = filled_with(call_, {1}, int64, order_.size())});
+  }
+
+  Array inverse() const {
+    const Array numbers = filled_with(call_, order_.shape(), int64, -1);
+    combine_at(Combine::sum, numbers, {order_}, {cumulative_sum(begins_, {.dtype = int64})},
+               {Indices::unchecked});
+    return reshape(numbers, shape_);
+  }
+
+ private:
+  Call call_;
+  Shape shape_;
+  Array order_;
+  Array sorted_;
+  Array begins_;
+  Array starts_;
+};
+
+DType common_dtype(const ArrayOrScalar& a, const ArrayOrScalar& b) {
+  Promotion promotion;
+  promotion.include(dtype_like(a));
+  promotion.include(dtype_like(b));
+  return promotion.dtype();
+}
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+Array argmax(const Array& x, const ArgOptions& options) {
+  return position_of("xp::argmax", Function::maximum, x, options);
+}
+
+Array argmin(const Array& x, const ArgOptions& options) {
+  return position_of("xp::argmin", Function::minimum, x, options);
+}
+
+std::vector<Array> nonzero(const Array& x) {
+  const Call call("xp::nonzero", {{"x", &x}});
+  require_axes(call, "x", x);
+  const Array mask = x.dtype() == bool_ ? contiguous(x) : dense_copy(x, bool_);
+  std::vector<Array> coordinates(static_cast<std::size_t>(x.ndim()));
+  coordinates[0] = kernels::true_positions(call, reshape(mask, {-1}));
+  for (int axis = x.ndim() - 1; axis > 0; --axis) {
+    const Array outer = floor_divide(coordinates[0], x.shape()[axis]);
+    coordinates[axis] = coordinates[0] - outer * x.shape()[axis];
+    coordinates[0] = outer;
+  }
+  return coordinates;
+}
+
+Array searchsorted(const Array& x1, const ArrayOrScalar& x2, const SearchOptions& options) {
+  const Call call("xp::searchsorted", {{"x1", &x1}, {"x2", x2.array()}});
+  require_rank(call, "x1", x1, 1);
+  if (options.side != "left" && options.side != "right")
+    fail<ValueError>(call.name(), "side is '", std::string(options.side),
+                     "', not 'left' or 'right'");
+  if (options.sorter && options.sorter->shape() != x1.shape())
+    fail<ShapeError>(call.name(), "sorter has shape ", options.sorter->shape(), ", but x1 has ",
+                     x1.shape());
+  const DType dtype = common_dtype(x1, x2);
+  const Array values = as_array(call, "x2", x2, dtype);
+  require_ordered(call, "an operand", values);
+  const Array sorted = options.sorter ? take(x1, {*options.sorter}, 0, {}, {}) : x1;
+  Array places = call.allocate(values.shape(), int64, order_of(values));
+  kernels::search_sorted(call, places, cast_to(sorted, dtype), values, options.side == "right");
+  return places;
+}
+
+Array argsort(const Array& x, const SortOptions& options) {
+  const Call call("xp::argsort", {{"x", &x}});
+  require_ordered(call, "x", x);
+  const int axis = resolve_axis(call.name(), "axis", options.axis, x.ndim());
+  Array order = call.allocate(x.shape(), int64, order_of(x));
+  kernels::argsort(call, moveaxis(order, axis, -1), moveaxis(x, axis, -1), options.descending);
+  return order;
+}
+
+Array sort(const Array& x, const SortOptions& options) {
+  const Call call("xp::sort", {{"x", &x}});
+  return take_along_axis(x, argsort(x, options), options.axis, {Indices::unchecked}, {});
+}
+
+UniqueAll unique_all(const Array& x) {
+  const Runs runs("xp::unique_all", x);
+  return {runs.values(), runs.first_indices(), runs.inverse(), runs.counts()};
+}
+
+UniqueCounts unique_counts(const Array& x) {
+  const Runs runs("xp::unique_counts", x);
+  return {runs.values(), runs.counts()};
+}
+
+UniqueInverse unique_inverse(const Array& x) {
+  const Runs runs("xp::unique_inverse", x);
+  return {runs.values(), runs.inverse()};
+}
+
+Array unique_values(const Array& x) { return Runs("xp::unique_values", x).values(); }
+
+Array isin(const ArrayOrScalar& x1, const ArrayOrScalar& x2, const IsinOptions& options) {
+  const Call call("xp::isin", {{"x1", x1.array()}, {"x2", x2.array()}});
+  if (x1.array() == nullptr && x2.array() == nullptr)
+    fail<TypeError>(call.name(), "one operand at least must be an array");
+  const DType dtype = common_dtype(x1, x2);
+  const Array elements = as_array(call, "x1", x1, dtype);
+  Array flat = reshape(elements, {-1});
+  Array set = reshape(as_array(call, "x2", x2, dtype), {-1});
+  if (set.size() == 0) return filled_with(call, elements.shape(), bool_, options.invert);
+  if (is_complex(dtype)) {  // these have no order to search by, so number them
+    const Array numbers = unique_inverse(concat({flat, set})).inverse_indices;
+    set = numbers(slice(flat.size(), {}));
+    flat = numbers(slice(flat.size()));
+  }
+  set = sort(set);
+  const Array nearest = take_valid(set, minimum(searchsorted(set, flat), set.size() - 1), 0);
+  return reshape(options.invert ? nearest != flat : nearest == flat, elements.shape());
+}
+
+}  // namespace xp

@@ -1,0 +1,57 @@
+#pragma once
+
+// The host's loops for element-wise functions, reductions and small matrix products.
+
+#include "simd/loops.hpp"
+
+namespace xp::detail::simd {
+
+/// Contiguous operands in the dtypes that the function computes in; `y` may be one of them. Those
+/// past its arity are ignored.
+using MapLoop = void (*)(char* y, const char* a, const char* b, const char* c, int64_t count);
+MapLoop map_loop(Function function, DType dtype);
+
+/// Reduces each of `rows` contiguous rows, `step` elements apart, of `length` >= 1 elements.
+using ReduceLoop = void (*)(char* y, int64_t y_stride, const char* x, int64_t step, int64_t rows,
+                            int64_t length);
+/// For add, multiply, maximum and minimum.
+ReduceLoop reduce_loop(Function function, DType dtype);
+
+/// Dense rows. `weight` and `bias` may be null.
+using NormalizeLoop = void (*)(char* y, const char* x, const char* weight, const char* bias,
+                               int64_t rows, int64_t length, double eps);
+NormalizeLoop normalize_loop(DType dtype);
+
+/// c = a b + bias, where c has contiguous rows and `bias` is contiguous or null.
+struct MatrixProduct {
+  struct Matrix {
+    char* data;
+    int64_t row_stride;
+    int64_t column_stride;
+  };
+  Matrix c;
+  Matrix a;
+  Matrix b;
+  const char* bias;
+  int64_t rows;
+  int64_t inner;
+  int64_t columns;
+};
+using ProductLoop = void (*)(const MatrixProduct&);
+/// Null unless `b` fits the first caches, where copying `a` into panels, as BLAS does, costs more
+/// than it saves.
+ProductLoop small_product_loop(DType dtype, int64_t inner, int64_t columns);
+
+// The vector forms behind map_loop and reduce_loop, on float and double.
+#define XP_VECTOR_FUNCTIONS(X)                                                                   \
+  X(add)                                                                                         \
+  X(subtract)                                                                                    \
+  X(multiply)                                                                                    \
+  X(divide)                                                                                      \
+  X(square) X(sqrt) X(reciprocal) X(maximum) X(minimum) X(clip) X(ceil) X(floor) X(trunc) X(exp) \
+      X(expm1) X(log) X(tanh) X(sin) X(cos) X(relu) X(sigmoid) X(silu) X(gelu) X(gelu_tanh)      \
+          X(exp_of_difference) X(divide_or_zero)
+MapLoop vector_map_loop(Function function, DType dtype);
+ReduceLoop vector_reduce_loop(Function function, DType dtype);
+
+}  // namespace xp::detail::simd

@@ -1,0 +1,115 @@
+// The vector functions against long double, on every instruction set.
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+#include "support/arrays.hpp"
+#include "support/instruction_sets.hpp"
+
+namespace xp_test {
+namespace {
+
+// Any bit pattern; the range where exp is finite; and the neighbours of 1 and of multiples of pi/2.
+Tensor arguments(DType dtype) {
+  constexpr int64_t each = 5000;
+  Random random(7);
+  Tensor x(dtype, {6 * each});
+  const Tensor unit = random.reals(xp::float64, {each}, -1, 1);
+  for (int64_t k = 0; k < each; ++k) {
+    const auto bits = static_cast<std::uint64_t>(random.between(0, INT64_MAX - 1)) * 2 + 1;
+    x.set_real(k, dtype == xp::float32
+                      ? std::bit_cast<float>(static_cast<std::uint32_t>(bits >> 32))
+                      : std::bit_cast<double>(bits));
+    x.set_real(each + k, unit.real(k) * (dtype == xp::float32 ? 106 : 748));
+    x.set_real(2 * each + k, std::ldexp(unit.real(k), 4 - random.below(12)));
+    x.set_real(3 * each + k, 1 + std::ldexp(unit.real(k), -random.below(24)));
+    x.set_real(4 * each + k,
+               std::numbers::pi_v<long double> / 2 * random.between(1, 1 << random.below(22)));
+    x.set_real(5 * each + k, std::ldexp(unit.real(k), random.below(23)));
+  }
+  return x;
+}
+
+template <class Reference>
+void expect_within(int ulps, Array (*function)(const Array&), const Reference& reference) {
+  for (const DType dtype : float_dtypes) {
+    const Tensor x = arguments(dtype);
+    Tensor expected = x;
+    for (int64_t k = 0; k < x.size(); ++k) expected.set_real(k, reference(x.real(k)));
+    const Array given = upload(x);
+    // The reference is rounded, by up to half a unit, so one less than the promise is allowed.
+    for_each_instruction_set(
+        [&] { EXPECT_TRUE(is_close(function(given), expected, ulps - 1)) << dtype; });
+  }
+}
+
+TEST(Accuracy, Exp) {
+  expect_within(4, xp::exp, [](long double x) { return std::exp(x); });
+}
+TEST(Accuracy, Expm1) {
+  expect_within(4, xp::expm1, [](long double x) { return std::expm1(x); });
+}
+TEST(Accuracy, Log) {
+  expect_within(4, xp::log, [](long double x) { return std::log(x); });
+}
+TEST(Accuracy, Tanh) {
+  expect_within(4, xp::tanh, [](long double x) { return std::tanh(x); });
+}
+TEST(Accuracy, Sin) {
+  expect_within(4, xp::sin, [](long double x) { return std::sin(x); });
+}
+TEST(Accuracy, Cos) {
+  expect_within(4, xp::cos, [](long double x) { return std::cos(x); });
+}
+TEST(Accuracy, Floor) {
+  expect_within(1, xp::floor, [](long double x) { return std::floor(x); });
+}
+TEST(Accuracy, Ceil) {
+  expect_within(1, xp::ceil, [](long double x) { return std::ceil(x); });
+}
+TEST(Accuracy, Trunc) {
+  expect_within(1, xp::trunc, [](long double x) { return std::trunc(x); });
+}
+
+TEST(Accuracy, GatesCloseAtMinusInfinityAndKeepTheirTails) {
+  const Array x = doubles({-infinity, -30, infinity, not_a_number});
+  EXPECT_TRUE(
+      has_values(xp::silu(x), {-0.0, -30 / (1 + std::exp(30.0L)), infinity, not_a_number}, 4));
+  EXPECT_TRUE(has_values(
+      xp::gelu(x), {-0.0, -15 * std::erfc(30 / std::sqrt(2.0L)), infinity, not_a_number}, 2000));
+}
+
+TEST(Accuracy, LongFloatSumsDoNotDrift) {
+  const int64_t count = 3 << 20;
+  const Array tenths = xp::full({count}, 0.1, {.dtype = xp::float32});
+  const long double tenth = 0.1F;
+  EXPECT_TRUE(has_values(xp::sum(tenths), {tenth * count}, 64));
+  EXPECT_TRUE(has_values(xp::sum(xp::reshape(tenths, {-1, 3}), {.axis = 0}),
+                         Values(3, tenth * count / 3), 64));
+}
+
+TEST(Accuracy, ProductsAndSumsAreExactOnEveryInstructionSet) {
+  Random random(2);
+  for (const DType dtype : float_dtypes) {
+    const Tensor a = random.whole_numbers(dtype, {19, 70});
+    for (const int64_t columns : {1, 4, 9, 37}) {
+      const Tensor b = random.whole_numbers(dtype, {70, columns});
+      Values product(static_cast<std::size_t>(19 * columns));
+      for (int64_t k = 0; k < std::ssize(product) * 70; ++k)
+        product[k / 70] +=
+            a.real(k / 70 / columns * 70 + k % 70) * b.real(k % 70 * columns + k / 70 % columns);
+      for_each_instruction_set([&] {
+        const Array terms =
+            upload(a)(xp::ellipsis, xp::newaxis, xp::slice()) * xp::matrix_transpose(upload(b));
+        EXPECT_TRUE(has_values(xp::matmul(upload(a), upload(b)) + 0, product));
+        EXPECT_TRUE(has_values(xp::sum(terms, {.axis = -1}) + 0, product));
+      });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace xp_test
