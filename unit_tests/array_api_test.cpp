@@ -56,7 +56,8 @@ TEST(Operators, AssignmentRebindsAndCompoundAssignmentWrites) {
   const auto view = xp::asarray({1.0, 2.0, 3.0});
   Array a = view;
   a += xp::flip(a);  // as if copied first
-  a(xp::slice(1, {})) *= 2;
+  const Array tail = a(xp::slice(1, {}));
+  tail *= 2;
   a = a - 1;
   EXPECT_TRUE(has_values(view, {4, 8, 8}));
   EXPECT_TRUE(has_values(a, {3, 7, 7}));
@@ -64,10 +65,23 @@ TEST(Operators, AssignmentRebindsAndCompoundAssignmentWrites) {
   const Array whole = ints({1});
   EXPECT_THAT([&] { whole /= 2; }, ThrowsMessage<xp::TypeError>(HasSubstr("xp::operator/=")));
   EXPECT_THROW(whole += ints({1, 2}), xp::ShapeError);
-  EXPECT_THROW(read_only(whole) += 1, xp::ValueError);
-  EXPECT_THROW(xp::broadcast_to(whole, {2}) += 1, xp::ValueError);
+  for (const Array& fixed : {read_only(whole), xp::broadcast_to(whole, {2})})
+    EXPECT_THROW(fixed += 1, xp::ValueError);
   EXPECT_THROW(whole + (int64_t{1} << 40), xp::ValueError);
   EXPECT_TRUE(has_values(whole, {1}));
+}
+
+template <class A>
+concept CanBeAddedTo = requires { std::declval<A>() += 1; };
+static_assert(CanBeAddedTo<const Array&> && !CanBeAddedTo<Array> &&
+                  !std::is_assignable_v<Array, Array>,
+              "a write to a subscript's result must not compile and then be lost");
+
+TEST(Sums, TakeABroadcastAxisBesideAShortOne) {
+  const Array z = xp::ones({16384, 2}, {.dtype = xp::complex128});
+  const Array sums =
+      xp::sum(xp::broadcast_to(xp::matrix_transpose(z), {3, 2, 16384}), {.axis = -1});
+  EXPECT_TRUE(has_values(xp::real(sums), Values(6, 16384)));
 }
 
 TEST(Subscripts, ShareMemoryWhereTheyCan) {
@@ -149,6 +163,7 @@ TEST(DTypes, PromoteAndDescribeThemselves) {
   const xp::PrecisionScope single(32);
   EXPECT_EQ((ints({1}) / 2).dtype(), xp::float32);
   EXPECT_EQ(xp::sum(bools({1})).dtype(), xp::int32);
+  EXPECT_EQ(xp::var(ints({1})).dtype(), xp::float32);
 }
 
 TEST(Errors, NameTheCallThatTheUserMade) {

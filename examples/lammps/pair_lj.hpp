@@ -1,5 +1,7 @@
 #pragma once
 
+#include <force.h>
+
 #include <map>
 #include <utility>
 

@@ -64,6 +64,13 @@ class Array {
   template <detail::AnyView V>
   Array(const V& view) : Array(detail::SharedView<V>::make(view)) {}
 
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
+  /// Not on a temporary, where `x(0) = y` would compile and write nothing: use `set`.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+  ~Array() = default;
+
   DType dtype() const { return descriptor_.dtype; }
   Space space() const { return descriptor_.space; }
   bool writable() const { return descriptor_.writable; }

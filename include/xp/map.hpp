@@ -14,11 +14,11 @@
 namespace xp {
 namespace detail {
 
-template <class Functor, class Value, class Positions, class... Inputs>
+template <int Rank, class Functor, class Value, class Positions, class... Inputs>
 struct MapKernel;
 
-template <class Functor, class Value, std::size_t... I, class... Inputs>
-struct MapKernel<Functor, Value, std::index_sequence<I...>, Inputs...> {
+template <int Rank, class Functor, class Value, std::size_t... I, class... Inputs>
+struct MapKernel<Rank, Functor, Value, std::index_sequence<I...>, Inputs...> {
   static constexpr int operands = sizeof...(Inputs) + 1;
 
   MapKernel(const Functor& given, const MapPlan& plan) : functor(given), rank(plan.rank) {
@@ -34,7 +34,7 @@ struct MapKernel<Functor, Value, std::index_sequence<I...>, Inputs...> {
   template <int Axis = 0>
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t locate(std::int64_t position,
                                                   std::int64_t* offsets) const {
-    if constexpr (Axis + 1 < max_rank) {
+    if constexpr (Axis + 1 < Rank) {
       if (Axis + 1 < rank) {
         const auto outer =
             static_cast<std::int64_t>(dividers[Axis].divide(static_cast<std::uint64_t>(position)));
@@ -75,9 +75,9 @@ struct MapKernel<Functor, Value, std::index_sequence<I...>, Inputs...> {
   Functor functor;
   void* data[operands];
   int rank;
-  std::int64_t extents[max_rank] = {};
-  Divider dividers[max_rank - 1];
-  std::int64_t strides[max_rank][operands] = {};
+  std::int64_t extents[Rank] = {};
+  Divider dividers[Rank - 1];
+  std::int64_t strides[Rank][operands] = {};
 };
 
 template <class Kernel>
@@ -98,18 +98,27 @@ Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>> map_range(const MapPl
   return {given != nullptr ? *given : Exec(), 0, count};
 }
 
+template <int Rank, class Functor, class Value, class... Views>
+using MapOf = MapKernel<Rank, Functor, Value, std::index_sequence_for<Views...>,
+                        typename Views::value_type...>;
+
 template <class Functor, class Value, class Main, class... Others>
-void launch_map(const void* functor, const MapPlan& plan) {
-  using Kernel = MapKernel<Functor, Value, std::index_sequence_for<Main, Others...>,
-                           typename Main::value_type, typename Others::value_type...>;
-  const Kernel kernel(*static_cast<const Functor*>(functor), plan);
+void launch_map(const void* erased, const MapPlan& plan) {
+  const auto& functor = *static_cast<const Functor*>(erased);
+  using Kernel = MapOf<max_rank, Functor, Value, Main, Others...>;
   if constexpr (reaches_operand<DefaultSpace, Main>()) {
     if (plan.for_gpu) {
-      Kokkos::parallel_for("xp::map", map_range<DefaultSpace>(plan, plan.size), kernel);
-      return;
+      // Before Kokkos 5.2, a CUDA closure of 512 bytes makes the host wait.
+      constexpr int low_rank = has_device ? 3 : max_rank;
+      const auto policy = map_range<DefaultSpace>(plan, plan.size);
+      if (plan.rank > low_rank)
+        return Kokkos::parallel_for("xp::map", policy, Kernel(functor, plan));
+      return Kokkos::parallel_for("xp::map", policy,
+                                  MapOf<low_rank, Functor, Value, Main, Others...>(functor, plan));
     }
   }
   if constexpr (reaches_operand<DefaultHostSpace, Main>()) {
+    const Kernel kernel(functor, plan);
     if (plan.threads == 1) return kernel.run_on_host(0, plan.size);
     Kokkos::parallel_for("xp::map", map_range<DefaultHostSpace>(plan, plan.threads),
                          MapShare<Kernel>{&kernel, plan.size / plan.threads + 1, plan.size});

@@ -1,7 +1,8 @@
 #pragma once
 
 // Python's operators. One operand must be an Array; the other may be a View or a number. A compound
-// assignment writes the left operand's elements, whose shape and dtype the result must have.
+// assignment writes the left operand's elements, whose shape and dtype the result must have. It
+// does not compile on a temporary, since `x(mask) += 1` would update a copy.
 
 #include <concepts>
 
@@ -33,7 +34,9 @@ concept WithAnArray =
   const Array& operator symbol##=(const A & a, const B & b) {                             \
     detail::update("xp::operator" #symbol "=", detail::StandardFunction::function, a, b); \
     return a;                                                                             \
-  }
+  }                                                                                       \
+  template <std::same_as<Array> A, detail::OperatorOperand B>                             \
+  void operator symbol##=(const A&& a, const B& b) = delete;
 
 XP_DETAIL_ARITHMETIC(+, add)
 XP_DETAIL_ARITHMETIC(-, subtract)

@@ -16,10 +16,19 @@
 #define XP_MATH std
 #endif
 
+// Kokkos's complex functions are plain formulas, which overflow early and ignore the branch cuts.
+#if defined(KOKKOS_INLINE_FUNCTION) && defined(KOKKOS_ENABLE_CUDA)
+#include <cuda/std/complex>
+#define XP_COMPLEX_MATH cuda::std
+#else
+#define XP_COMPLEX_MATH XP_MATH
+#endif
+
 namespace xp::detail::element {
 inline namespace XP_MATH_FLAVOUR {
 
 namespace math = ::XP_MATH;
+namespace complex_math = ::XP_COMPLEX_MATH;
 
 template <class T>
 concept Real = std::is_floating_point_v<T>;
@@ -28,7 +37,7 @@ concept Whole = std::is_integral_v<T>;
 template <class T>
 concept Bool = std::is_same_v<T, bool>;
 template <class T>
-using Z = math::complex<T>;
+using Z = complex_math::complex<T>;
 
 /// Unsigned, and too wide to be promoted to int, so that arithmetic wraps.
 template <class T>
@@ -52,14 +61,15 @@ XP_INLINE bool below_zero([[maybe_unused]] T a) {
 #define XP_UNARY(name, Kind) template <Kind T> XP_INLINE auto name([[maybe_unused]] T a)
 #define XP_BINARY(name, Kind) template <Kind T> XP_INLINE auto name(T a, T b)
 #define XP_COMPLEX(name) template <class T> XP_INLINE auto name(Z<T> z)
-#define XP_FROM_LIBRARY(name) XP_UNARY(name, class) { return T(math::name(a)); }
+#define XP_REAL(name) XP_UNARY(name, Real) { return math::name(a); }
+#define XP_FROM_LIBRARY(name) XP_REAL(name) XP_COMPLEX(name) { return Z<T>(complex_math::name(z)); }
 
 XP_FROM_LIBRARY(acos) XP_FROM_LIBRARY(acosh) XP_FROM_LIBRARY(asin) XP_FROM_LIBRARY(asinh)
 XP_FROM_LIBRARY(atan) XP_FROM_LIBRARY(atanh) XP_FROM_LIBRARY(cos) XP_FROM_LIBRARY(cosh)
-XP_FROM_LIBRARY(exp) XP_FROM_LIBRARY(expm1) XP_FROM_LIBRARY(log) XP_FROM_LIBRARY(log10)
-XP_FROM_LIBRARY(log1p) XP_FROM_LIBRARY(log2) XP_FROM_LIBRARY(sin) XP_FROM_LIBRARY(sinh)
+XP_FROM_LIBRARY(exp) XP_REAL(expm1) XP_FROM_LIBRARY(log) XP_REAL(log10)
+XP_REAL(log1p) XP_REAL(log2) XP_FROM_LIBRARY(sin) XP_FROM_LIBRARY(sinh)
 XP_FROM_LIBRARY(sqrt) XP_FROM_LIBRARY(tan) XP_FROM_LIBRARY(tanh)
-XP_FROM_LIBRARY(ceil) XP_FROM_LIBRARY(floor) XP_FROM_LIBRARY(trunc)
+XP_REAL(ceil) XP_REAL(floor) XP_REAL(trunc)
 XP_UNARY(ceil, Whole) { return a; }
 XP_UNARY(floor, Whole) { return a; }
 XP_UNARY(trunc, Whole) { return a; }
@@ -194,7 +204,7 @@ template <class T>
 XP_INLINE Z<T> pow(Z<T> a, Z<T> b) {
   if (b == Z<T>(0, 0)) return {1, 0};
   if (a == Z<T>(0, 0) && b.real() > 0) return {0, 0};
-  return math::exp(element::multiply(b, Z<T>(math::log(a))));
+  return complex_math::exp(element::multiply(b, Z<T>(complex_math::log(a))));
 }
 
 XP_BINARY(logaddexp, Real) {
@@ -205,7 +215,7 @@ XP_BINARY(logaddexp, Real) {
 XP_COMPLEX(expm1) {
   if (z.imag() == 0) return Z<T>(math::expm1(z.real()), z.imag());
   if (!(math::abs(z.real()) < 1) || !math::isfinite(z.imag())) {
-    const Z<T> power = math::exp(z);
+    const Z<T> power = complex_math::exp(z);
     return Z<T>(power.real() - 1, power.imag());
   }
   const T half_sine = math::sin(z.imag() / 2);
@@ -215,12 +225,12 @@ XP_COMPLEX(expm1) {
 XP_COMPLEX(log1p) {
   const T x = z.real();
   const T y = z.imag();
-  if (!(element::abs(z) < T(0.5))) return Z<T>(math::log(Z<T>(1 + x, y)));
+  if (!(element::abs(z) < T(0.5))) return Z<T>(complex_math::log(Z<T>(1 + x, y)));
   return Z<T>(math::log1p(x * (2 + x) + y * y) / 2, math::atan2(y, 1 + x));
 }
 template <class T>
 XP_INLINE Z<T> scaled_log(Z<T> z, double factor) {
-  const Z<T> natural = math::log(z);
+  const Z<T> natural = complex_math::log(z);
   return {natural.real() * static_cast<T>(factor), natural.imag() * static_cast<T>(factor)};
 }
 XP_COMPLEX(log2) { return scaled_log(z, 1.44269504088896341); }
@@ -254,6 +264,7 @@ XP_UNARY(gelu_tanh, Real) {
 #undef XP_UNARY
 #undef XP_BINARY
 #undef XP_COMPLEX
+#undef XP_REAL
 #undef XP_FROM_LIBRARY
 
 /// Between the types in memory and those of the mathematics library.
@@ -348,5 +359,6 @@ void visit_reduction(Function function, DType dtype, const Visitor& visitor) {
 
 }  // namespace xp::detail::element
 
+#undef XP_COMPLEX_MATH
 #undef XP_MATH
 #undef XP_MATH_FLAVOUR

@@ -129,7 +129,8 @@ Array mean(const Array& x, const ReduceOptions& options) {
 
 Array var(const Array& x, const VarianceOptions& options) {
   const Call call("xp::var", {{"x", &x}});
-  Array deviations = x - mean(x, {options.axis, true});
+  const Array values = cast_to(x, at_least_float(x.dtype()));
+  Array deviations = values - mean(values, {options.axis, true});
   if (is_complex(x.dtype())) deviations = abs(deviations);
   const double divisor =
       static_cast<double>(count_along(call, x, options.axis)) - options.correction;

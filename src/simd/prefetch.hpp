@@ -11,4 +11,9 @@ namespace xp::detail::simd {
                                                    static_cast<std::uintptr_t>(bytes_ahead)));
 }
 
+/// The start of a run that the processor cannot foresee.
+inline void prefetch_run(const void* base, std::int64_t bytes_ahead, std::int64_t bytes) {
+  for (std::int64_t line = 0; line < bytes; line += 64) prefetch(base, bytes_ahead + line);
+}
+
 }  // namespace xp::detail::simd

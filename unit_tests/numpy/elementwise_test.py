@@ -80,7 +80,7 @@ class Elementwise(Case):
             expected = wide.astype(expected.dtype)
             ulps, scale = (256, 1) if dtype.kind == "c" else (4, name == "logaddexp")
             if self.on_device and dtype.kind == "c":
-                # Kokkos's complex functions keep to neither the branch cuts nor the infinities.
+                # Off CUDA these are Kokkos's, which keep to neither branch cuts nor infinities.
                 if kernel == "costly" or not np.isfinite(expected).all():
                     return
         elif name in ("pow", "sign"):

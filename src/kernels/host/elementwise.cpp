@@ -77,6 +77,7 @@ void transpose(const Executor& exec, const Array& to, const Array& from, Loop ou
   const simd::CopyLoop convert = simd::copy_loop(to.dtype(), from.dtype());
   const simd::CopyLoop move = simd::copy_loop(to.dtype(), to.dtype());
   const int64_t item = itemsize(to.dtype());
+  const int64_t from_item = itemsize(from.dtype());
   constexpr int64_t side = 64;
   constexpr int64_t line_bytes = 512 + 64;
   const int64_t height = std::min(512 / item, 2 * side);
@@ -94,12 +95,17 @@ void transpose(const Executor& exec, const Array& to, const Array& from, Loop ou
       const auto corner = [&](int k) {
         return origin[k] + column * along.stride[k] + row * beside.stride[k];
       };
-      for (int64_t k = 0; k < columns; ++k)
-        convert(buffer + k * line_bytes, 1, address(from, corner(1) + k * along.stride[1]),
-                beside.stride[1], rows);
-      for (int64_t k = 0; k < rows; ++k)
-        move(address(to, corner(0) + k * beside.stride[0]), along.stride[0], buffer + k * item,
-             line_bytes / item, columns);
+      constexpr int64_t ahead = 4;
+      for (int64_t k = 0; k < columns; ++k) {
+        const char* line = address(from, corner(1) + k * along.stride[1]);
+        simd::prefetch_run(line, ahead * along.stride[1] * from_item, rows * from_item);
+        convert(buffer + k * line_bytes, 1, line, beside.stride[1], rows);
+      }
+      for (int64_t k = 0; k < rows; ++k) {
+        char* line = address(to, corner(0) + k * beside.stride[0]);
+        simd::prefetch_run(line, ahead * beside.stride[0] * item, columns * item);
+        move(line, along.stride[0], buffer + k * item, line_bytes / item, columns);
+      }
     }
   });
 }

@@ -123,6 +123,7 @@ class Reducer {
           const int64_t count = std::min(together, length - row) * width;
           const char* from = x(origin[input] + column * inner.stride[input] +
                                (block * reduction_.block + row) * along.stride[input]);
+          if (direct && pieces > 1) simd::prefetch_run(from, along.stride[input] * item_, 2048);
           if (row == 0 || !direct)
             convert_(row == 0 ? totals : staged, 1, from, inner.stride[input], count);
           if (row > 0) join(totals, direct ? from : staged, totals, nullptr, count);
@@ -149,7 +150,8 @@ class Reducer {
 int64_t reduction_block(const Executor& /*exec*/, const Array& x, int axis) {
   const Plan plan(x, x, axis);
   const Axis inner = plan.others.inner();
-  if (goes_by_columns(plan.along, inner)) return 128 * rows_per_step(plan.along, inner);
+  if (goes_by_columns(plan.along, inner))
+    return std::min(128 * rows_per_step(plan.along, inner), longest_row);
   // Complex sums have one running total, where real ones have a few vectors of them.
   return is_complex(x.dtype()) ? 256 : longest_row;
 }
