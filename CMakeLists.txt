@@ -17,6 +17,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/batches.cmake)
 include(cmake/blas.cmake)
 include(cmake/dtypes.cmake)
 include(cmake/warnings.cmake)

@@ -116,6 +116,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   set_source_files_properties(kernels/sequence.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
 add_library(xp::xp ALIAS xp)
+xp_compile_in_batches(xp)
 target_link_libraries(xp PUBLIC Kokkos::kokkos Kokkos::kokkoskernels PRIVATE hwy::hwy)
 target_include_directories(xp INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(xp PROPERTIES

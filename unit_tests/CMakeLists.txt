@@ -43,9 +43,12 @@ add_executable(
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
 # Two of Philox's known answers lie beyond any counter that a public call reaches.
-set_property(SOURCE random_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
-set_property(SOURCE npy_test.cpp PROPERTY COMPILE_DEFINITIONS
-                                          "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\"")
+target_include_directories(xp_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(xp_unit_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\"")
+# XP_TEST_FILE gives each file of a batch a namespace of its own.
+set_target_properties(xp_unit_tests xp_test_support PROPERTIES
+                      UNITY_BUILD_UNIQUE_ID XP_TEST_FILE)
+xp_compile_in_batches(xp_unit_tests xp_test_support)
 
 # Only compiled, so that it cannot rot; its top comment says how to run it.
 add_library(xp_npy_header_fuzzer OBJECT fuzz/npy_header_fuzzer.cpp)

@@ -9,7 +9,7 @@
 #include "support/arrays.hpp"
 #include "support/instruction_sets.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 // Any bit pattern; the range where exp is finite; and the neighbours of 1 and of multiples of pi/2.
@@ -112,4 +112,4 @@ TEST(Accuracy, ProductsAndSumsAreExactOnEveryInstructionSet) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -13,7 +13,7 @@ namespace standard {
 #include "standard_names.inc"
 }
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using testing::HasSubstr;
@@ -221,4 +221,4 @@ TEST(ArrayCalls, RunOnTwoHostThreadsAtOnce) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -9,7 +9,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using Matrix = Kokkos::View<double**, Kokkos::LayoutRight>;
@@ -211,4 +211,4 @@ TEST(SharedMemory, ChangesOnlyShapeAndStridesAtAnyRank) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -6,7 +6,7 @@
 #include "support/arrays.hpp"
 #include "support/instruction_sets.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 void expect_bincount(Random& random, int64_t count, int64_t bins) {
@@ -288,4 +288,4 @@ TEST(Segments, FarMoreOfThemThanRowsNeedLittleScratch) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -8,7 +8,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 /// The ends of every integer dtype and their neighbours, as far as `dtype` holds them.
@@ -184,4 +184,4 @@ TEST(Astype, OutMayAliasTheSource) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -13,7 +13,7 @@
 #include "support/arrays.hpp"
 #include "support/trace.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using testing::HasSubstr;
@@ -668,4 +668,4 @@ TEST(AsStrided, ItsCheckDoesNotOverflow) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

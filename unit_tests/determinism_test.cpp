@@ -10,7 +10,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 struct Problem {
@@ -124,4 +124,4 @@ TEST(Determinism, DefaultSumsRepeatOnTheHost) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

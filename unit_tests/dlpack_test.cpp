@@ -10,7 +10,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using testing::HasSubstr;
@@ -238,4 +238,4 @@ TEST(ToDlpack, KeepsPooledMemoryFromBeingReused) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

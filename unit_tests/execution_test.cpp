@@ -13,7 +13,7 @@
 #include "support/trace.hpp"
 #include "xp/sparse.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using testing::IsEmpty;
@@ -303,4 +303,4 @@ TEST(HostThreads, TwoMayCallAtOnceAndShareAPlan) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -4,7 +4,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 void expect_take(Random& random, const Shape& shape, int axis, int64_t count) {
@@ -188,4 +188,4 @@ TEST(DISABLED_Large, Int32IndicesReachPast2To31Elements) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -3,7 +3,7 @@
 #include "support/arrays.hpp"
 #include "support/trace.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 struct Blend {
@@ -55,4 +55,4 @@ TEST(Map, ReadsAnOverlappingInputAsItWas) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -10,7 +10,7 @@
 #include "support/trace.hpp"
 #include "xp/sparse.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using testing::HasSubstr;
@@ -355,4 +355,4 @@ TEST(NeighbourGraph, AWarmStepAllocatesNothingWhileTheEdgeCountChanges) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

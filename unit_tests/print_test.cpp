@@ -7,7 +7,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 Tensor counting(const Shape& shape) {
@@ -124,4 +124,4 @@ TEST(Print, IgnoresTheStreamsNumberFormat) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -22,7 +22,7 @@
 
 #include "core/philox.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using std::uint32_t;
@@ -566,4 +566,4 @@ TEST(GeneratorState, StreamsSeedsAndCallsAreIndependent) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -15,7 +15,9 @@ DECLARATIONS = [
 def public_functions():
     names = set((ROOT / "unit_tests/standard_names.txt").read_text().split())
     for header in (ROOT / "include/xp").glob("*.hpp"):
-        text = re.sub(r"namespace detail \{.*?\}  // namespace detail", "", header.read_text(), flags=re.S)
+        text = re.sub(
+            r"namespace detail \{.*?\}  // namespace detail", "", header.read_text(), flags=re.S
+        )
         for pattern in DECLARATIONS:
             names.update(re.findall(pattern, text, re.M))
     return names

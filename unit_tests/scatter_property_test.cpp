@@ -6,7 +6,7 @@
 #include "support/arrays.hpp"
 #include "support/instruction_sets.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using reference::Combine;
@@ -310,4 +310,4 @@ TEST(SetitemAt, MatchesTheReferenceAtParallelSizes) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

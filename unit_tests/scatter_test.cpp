@@ -6,7 +6,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 TEST(AddAt, NegativeIndexWrapsAndIsLeftUnchanged) {
@@ -288,4 +288,4 @@ TEST(SetitemAt, ValuesAndMaskMayOverlapTheDestination) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -4,7 +4,7 @@
 #include "support/arrays.hpp"
 #include "support/instruction_sets.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 constexpr int sigmoid_ulps = 4;
@@ -105,4 +105,4 @@ TEST(Sigmoid, RefusesWrongOperands) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

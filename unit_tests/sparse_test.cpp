@@ -10,7 +10,7 @@
 #include "support/arrays.hpp"
 #include "support/instruction_sets.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using Matrix = KokkosSparse::CrsMatrix<double, int, Exec::device_type, void, int>;
@@ -331,4 +331,4 @@ TEST(SparseSoftmax, SpecialValuesStayInTheirRow) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

@@ -7,7 +7,7 @@
 
 #include "support/arrays.hpp"
 
-namespace xp_test {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
 using Kokkos::LayoutLeft;
@@ -219,4 +219,4 @@ TEST(Views, OneWithElementsButNoMemoryIsRefused) {
 }
 
 }  // namespace
-}  // namespace xp_test
+}  // namespace xp_test::XP_TEST_FILE

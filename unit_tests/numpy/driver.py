@@ -83,7 +83,9 @@ class Case(unittest.TestCase):
                 same &= (np.signbit(found) == np.signbit(want)) | np.isnan(want)
             if not same.all():
                 where = tuple(np.argwhere(~same)[0])
-                self.fail(f"{name}{operands} {options}: {where} is {found[where]}, not {want[where]}")
+                self.fail(
+                    f"{name}{operands} {options}: {where} is {found[where]}, not {want[where]}"
+                )
 
     def pick(self, choices):
         return choices[self.random.integers(len(choices))]

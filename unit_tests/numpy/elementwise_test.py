@@ -140,7 +140,9 @@ class Elementwise(Case):
             dtypes = self.pick(EVERY), first, second
             condition, a, b = (self.whole(dtype, self.stretchable(shape)) for dtype in dtypes)
             dtype = np.result_type(first, second)
-            self.check("where", np.where(condition, a.astype(dtype), b.astype(dtype)), condition, a, b)
+            self.check(
+                "where", np.where(condition, a.astype(dtype), b.astype(dtype)), condition, a, b
+            )
             self.check("where", np.where(condition, a, np.ones((), first)), condition, a, True)
 
     def test_clip(self):

@@ -32,7 +32,9 @@ class Linalg(Case):
             rows, inner, columns = (self.pick([0, 1, 1, 2, 3, 5, 8, 13, 17, 33]) for _ in range(3))
             a = self.pick([(*self.stretchable(batch), rows, inner)] * 4 + [(inner,)])
             b = self.pick([(*self.stretchable(batch), inner, columns)] * 4 + [(inner,)])
-            self.product(self.whole(dtype, a), self.whole(self.pick([dtype, self.pick(NUMERIC)]), b))
+            self.product(
+                self.whole(dtype, a), self.whole(self.pick([dtype, self.pick(NUMERIC)]), b)
+            )
 
     def test_matmul_at_sizes_that_reach_the_threads(self):
         for (rows, inner, columns), dtype in itertools.product(PRODUCTS, INEXACT):
@@ -70,13 +72,17 @@ class Linalg(Case):
 
     def test_linear(self):
         shapes = [(4, 0, 3), (0, 2, 3), (9, 5, 3), *PRODUCTS[1:5]]
-        for (number, activate), (rows, inner, columns) in itertools.product(enumerate(ACTIVATIONS.values()), shapes):
+        for (number, activate), (rows, inner, columns) in itertools.product(
+            enumerate(ACTIVATIONS.values()), shapes
+        ):
             dtype = self.pick(FLOATS)
             x = self.whole(dtype, self.pick([(rows, inner), (2, rows, inner)])) / 8
             weight, bias = self.whole(dtype, (inner, columns)) / 8, self.whole(dtype, (columns,))
             for extra in ([], [bias]):
                 expected = activate((x @ weight + sum(extra)).astype("f8")).astype(dtype)
-                self.check("linear", expected, x, weight, *extra, activation=number, ulps=8, scale=1)
+                self.check(
+                    "linear", expected, x, weight, *extra, activation=number, ulps=8, scale=1
+                )
 
     def test_softmax_layer_norm_and_gates(self):
         shapes = [self.shape(1, empty=False) for _ in range(20)] + [(700, 100), (2, 5000)]
@@ -84,7 +90,13 @@ class Linalg(Case):
             x, close = self.smooth(dtype, shape) * 3, {"ulps": 32, "scale": 1}
             wide, axis = x.astype("f8"), self.axis(x.ndim)
             powers = np.exp(wide)
-            self.check("softmax", (powers / powers.sum(axis, keepdims=True)).astype(dtype), x, axis=axis, ulps=64)
+            self.check(
+                "softmax",
+                (powers / powers.sum(axis, keepdims=True)).astype(dtype),
+                x,
+                axis=axis,
+                ulps=64,
+            )
             centred = wide - wide.mean(-1, keepdims=True)
             normal = centred / np.sqrt(wide.var(-1, keepdims=True) + 0.25)
             self.check("layer_norm", normal.astype(dtype), x, eps=0.25, **close)
@@ -93,4 +105,6 @@ class Linalg(Case):
             self.check("layer_norm", expected, x, weight=weight, bias=bias, eps=0.25, **close)
             self.check("silu", ACTIVATIONS["silu"](wide).astype(dtype), x, ulps=8)
             self.check("gelu", ACTIVATIONS["gelu"](wide).astype(dtype), x, **close)
-            self.check("gelu", ACTIVATIONS["gelu_tanh"](wide).astype(dtype), x, approximate=True, **close)
+            self.check(
+                "gelu", ACTIVATIONS["gelu_tanh"](wide).astype(dtype), x, approximate=True, **close
+            )

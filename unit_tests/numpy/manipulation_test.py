@@ -68,7 +68,9 @@ class Manipulation(Case):
             tiles = tuple(self.between(0, 3) for _ in range(self.between(0, 4)))
             self.check("tile", np.tile(x, tiles), x, tiles)
             axes = self.axes(x.ndim) or None
-            shift = self.pick([self.between(-9, 9), tuple(self.between(-9, 9) for _ in axes or "1")])
+            shift = self.pick(
+                [self.between(-9, 9), tuple(self.between(-9, 9) for _ in axes or "1")]
+            )
             self.check("roll", np.roll(x, shift, axes) if x.size else x, x, shift, axis=axes)
 
     def test_matrices_and_grids(self):
@@ -81,7 +83,9 @@ class Manipulation(Case):
             self.check("trace", x.trace(k, -2, -1), x, offset=k, ulps=0.1)
             lines = [self.whole(x.dtype, (n,)) for n in x.shape[1:]]
             indexing = self.pick(["xy", "ij"])
-            self.check("meshgrid", np.meshgrid(*lines, indexing=indexing), *lines, indexing=indexing)
+            self.check(
+                "meshgrid", np.meshgrid(*lines, indexing=indexing), *lines, indexing=indexing
+            )
 
     def subscripts(self, shape):
         key, axis, common = [], 0, self.shape(most=2)
@@ -94,9 +98,13 @@ class Manipulation(Case):
                 key.append(slice(*ends, self.pick([None, 1, 2, -1, -3])))
             elif kind == "A":
                 size = self.stretchable(common) or (2,)
-                key.append(self.random.integers(-n, max(n, 1), size).astype(self.pick(INTEGERS[:4])))
+                key.append(
+                    self.random.integers(-n, max(n, 1), size).astype(self.pick(INTEGERS[:4]))
+                )
             elif kind == "M":
-                key.append(np.asarray(self.random.random(shape[axis : axis + self.between(0, 2)]) < 0.6))
+                key.append(
+                    np.asarray(self.random.random(shape[axis : axis + self.between(0, 2)]) < 0.6)
+                )
                 axis += key[-1].ndim - 1
             else:
                 key.append(None if kind == "n" else ...)

@@ -23,7 +23,9 @@ class Reductions(Case):
             self.check("sum", np.sum(x, **options), x, ulps=0.1, **options)
             self.check("sum", np.sum(x, dtype="c16", **options), x, dtype="complex128", **options)
             for name in ("all", "any", "count_nonzero"):
-                expected = np.sum(x != 0, **options) if name[0] == "c" else getattr(np, name)(x, **options)
+                expected = (
+                    np.sum(x != 0, **options) if name[0] == "c" else getattr(np, name)(x, **options)
+                )
                 self.check(name, expected, x, **options)
 
     def test_products(self):
@@ -37,7 +39,9 @@ class Reductions(Case):
                 self.check("cumulative_prod", np.cumprod(x, axis), x, axis=axis)
 
     def test_extremes_and_their_positions(self):
-        for (dtype, shape), name in itertools.product(self.cases(ORDERED, empty=False), ["max", "min"]):
+        for (dtype, shape), name in itertools.product(
+            self.cases(ORDERED, empty=False), ["max", "min"]
+        ):
             x = self.pick([self.wild, self.whole])(dtype, shape)
             options = {"axis": self.axes(x.ndim), "keepdims": self.pick([False, True])}
             self.check(name, getattr(np, name)(x, **options), x, ulps=0.1, **options)
@@ -56,7 +60,9 @@ class Reductions(Case):
             close = {"ulps": 64, "scale": 1, **options}
             self.check("mean", np.mean(wide, **options).astype(dtype), x, **close)
             self.check("std", np.std(wide, **options).astype(real), x, **close)
-            self.check("var", (np.var(wide, ddof=0.5, **options)).astype(real), x, correction=0.5, **close)
+            self.check(
+                "var", (np.var(wide, ddof=0.5, **options)).astype(real), x, correction=0.5, **close
+            )
             for order, norm in {
                 0.0: np.sum(x != 0, **options),
                 1.0: np.sum(abs(wide), **options),
@@ -78,8 +84,14 @@ class Reductions(Case):
             self.check("cumulative_sum", sums, x, axis=axis, ulps=0.1)
             if x.size < 1000:
                 with_zero = np.insert(sums, 0, 0, axis)
-                self.check("cumulative_sum", with_zero, x, axis=axis, include_initial=True, ulps=0.1)
-                options = {"axis": axis, "n": self.between(1, 3), **self.pick([{}, {"prepend": x}, {"append": x}])}
+                self.check(
+                    "cumulative_sum", with_zero, x, axis=axis, include_initial=True, ulps=0.1
+                )
+                options = {
+                    "axis": axis,
+                    "n": self.between(1, 3),
+                    **self.pick([{}, {"prepend": x}, {"append": x}]),
+                }
                 self.check("diff", np.diff(x, **options), x, **options)
 
     def test_sorts_are_stable_in_both_directions(self):

@@ -6,7 +6,7 @@ target_link_libraries(xp_consumer PRIVATE xp::xp)
 set(settings ${CMAKE_CURRENT_BINARY_DIR}/initial_cache.cmake)
 file(WRITE ${settings} "")
 foreach(name CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_FLAGS CMAKE_MAKE_PROGRAM
-             CMAKE_PREFIX_PATH Kokkos_DIR KokkosKernels_DIR hwy_DIR)
+             CMAKE_PREFIX_PATH Kokkos_DIR KokkosKernels_DIR hwy_DIR XP_DLPACK_INCLUDE_DIR)
   if(${name})
     file(APPEND ${settings} "set(${name} [[${${name}}]] CACHE STRING \"\")\n")
   endif()

@@ -30,7 +30,7 @@ run("${CMAKE_COMMAND}" -S "${folder}/consumer" -B "${folder}/build" -G "${GENERA
 
 # Without Kokkos in the parent, only the configure step differs.
 if(NOT ROUTE STREQUAL "subdirectory")
-  run("${CMAKE_COMMAND}" --build "${folder}/build")
+  run("${CMAKE_COMMAND}" --build "${folder}/build" --parallel 2)
   run("${folder}/build/app")
 endif()
 file(REMOVE_RECURSE "${folder}")

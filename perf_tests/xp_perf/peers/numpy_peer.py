@@ -5,7 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from xp_perf.peers.problem import DENSE_OPERATIONS, FILL_VALUE, NARROW_ROW, Array, Peer, Problem, Spelling, Spellings
+from xp_perf.peers.problem import (
+    DENSE_OPERATIONS,
+    FILL_VALUE,
+    NARROW_ROW,
+    Array,
+    Peer,
+    Problem,
+    Spelling,
+    Spellings,
+)
 
 Ways = dict[str, Callable[[], object]]
 

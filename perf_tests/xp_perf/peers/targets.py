@@ -90,7 +90,9 @@ def overall_targets(rows: Sequence[Comparison], threads: int) -> list[Target]:
     main = [row for row in rows if row.group == "main"]
     peers = [row.peer_speedup for row in main]
     textbooks = [row.textbook_speedup for row in main if row.textbook_speedup]
-    dense = [row.peer_speedup for row in rows if row.group == "array_api" and row.name != "add_tiny"]
+    dense = [
+        row.peer_speedup for row in rows if row.group == "array_api" and row.name != "add_tiny"
+    ]
     peer_limit, textbook_limit = (3, 2) if threads == TARGET_THREADS else (1, 1)
     return [
         *at_least("peer/xp", geometric_mean(peers) if peers else None, peer_limit),

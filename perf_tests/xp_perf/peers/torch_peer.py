@@ -7,7 +7,16 @@ from typing import Any
 
 import torch
 
-from xp_perf.peers.problem import DENSE_OPERATIONS, FILL_VALUE, NARROW_ROW, Array, Peer, Problem, Spelling, Spellings
+from xp_perf.peers.problem import (
+    DENSE_OPERATIONS,
+    FILL_VALUE,
+    NARROW_ROW,
+    Array,
+    Peer,
+    Problem,
+    Spelling,
+    Spellings,
+)
 
 Tensor = Any
 Ways = dict[str, Callable[[], Tensor]]

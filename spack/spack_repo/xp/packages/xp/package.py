@@ -40,6 +40,7 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
 
     variant("openmp", default=True, description="Use the OpenMP back end of Kokkos")
     variant("shared", default=True, description="Build a shared library")
+    variant("blas", default=True, description="Multiply matrices with CBLAS and cuBLAS")
     variant("examples", default=False, description="Build and install the Lennard-Jones demo")
     variant("tests", default=False, description="Build the tests, for --test=root to run")
 
@@ -52,10 +53,14 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     # Not only for the build: xp::xp hands the header on to its users.
     depends_on("dlpack@1")
 
+    depends_on("blas", when="+blas")
+    # xp calls BLAS from its own threads, and the pthreads build would start more.
+    conflicts("^openblas threads=pthreads", when="+blas", msg="use threads=openmp or threads=none")
+
     depends_on("cli11@2.1:", type="build", when="+examples")
     depends_on("googletest@1.12: +gmock", when="+tests")
     depends_on("random123", type="build", when="+tests")
-    depends_on("python@3.9:", type="build", when="+tests")
+    depends_on("python@3.10:", type="build", when="+tests")
     depends_on("py-numpy", type="build", when="+tests")
 
     # xp compiles for the back ends that Kokkos has, so the two agree in both directions.
@@ -103,8 +108,13 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
         return args
 
     def cmake_args(self) -> "list[str]":
+        blas = []
+        if self.spec.satisfies("+blas"):
+            blas = [self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";"))]
         return [
             *self.toolchain_args(),
+            *blas,
+            self.define_from_variant("XP_USE_BLAS", "blas"),
             self.define("XP_DLPACK_INCLUDE_DIR", self.spec["dlpack"].prefix.include),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("XP_BUILD_EXAMPLES", "examples"),

@@ -1,0 +1,7 @@
+# Kokkos's headers cost more than most files' own code, to the compiler and to clang-tidy.
+function(xp_compile_in_batches)
+  set_target_properties(${ARGN} PROPERTIES
+    UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE 6
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
