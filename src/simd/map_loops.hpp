@@ -43,15 +43,12 @@ using ProductLoop = void (*)(const MatrixProduct&);
 ProductLoop small_product_loop(DType dtype, int64_t inner, int64_t columns);
 
 // The vector forms behind map_loop and reduce_loop, on float and double.
-#define XP_VECTOR_FUNCTIONS(X)                                                                  \
-  X(add)                                                                                        \
-  X(subtract)                                                                                   \
-  X(multiply)                                                                                   \
-  X(divide)                                                                                     \
-  X(square)                                                                                     \
-  X(sqrt) X(reciprocal) X(maximum) X(minimum) X(clip) X(ceil) X(floor) X(trunc) X(exp) X(expm1) \
-      X(log) X(tanh) X(sin) X(cos) X(relu) X(sigmoid) X(silu) X(gelu) X(gelu_tanh)              \
-          X(exp_of_difference) X(divide_or_zero)
+// clang-format off
+#define XP_VECTOR_FUNCTIONS(X)                                                                   \
+  X(add) X(subtract) X(multiply) X(divide) X(square) X(sqrt) X(reciprocal) X(maximum) X(minimum) \
+  X(clip) X(ceil) X(floor) X(trunc) X(exp) X(expm1) X(log) X(tanh) X(sin) X(cos) X(relu)         \
+  X(sigmoid) X(silu) X(gelu) X(gelu_tanh) X(exp_of_difference) X(divide_or_zero)
+// clang-format on
 MapLoop vector_map_loop(Function function, DType dtype);
 ReduceLoop vector_reduce_loop(Function function, DType dtype);
 

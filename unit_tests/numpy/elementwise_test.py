@@ -56,7 +56,10 @@ SPELLINGS = {
     "minimum": lambda a, b: extreme(a, b, False),
     "sign": lambda x: np.where(x == 0, 0, x / abs(x)) if x.dtype.kind == "c" else np.sign(x),
     **{name: whole_or(getattr(np, name)) for name in ("ceil", "floor", "trunc", "round")},
-    **{f"a{name}": getattr(np, f"arc{name}") for name in "cos cosh sin sinh tan tan2 tanh".split()},
+    **{
+        f"a{name}": getattr(np, f"arc{name}")
+        for name in ["cos", "cosh", "sin", "sinh", "tan", "tan2", "tanh"]
+    },
 }
 
 
@@ -79,10 +82,10 @@ class Elementwise(Case):
             wide = reference(*(x.astype("g" if dtype.kind == "f" else "G") for x in flat))
             expected = wide.astype(expected.dtype)
             ulps, scale = (256, 1) if dtype.kind == "c" else (4, name == "logaddexp")
-            if self.on_device and dtype.kind == "c":
-                # Off CUDA these are Kokkos's, which keep to neither branch cuts nor infinities.
-                if kernel == "costly" or not np.isfinite(expected).all():
-                    return
+            # Off CUDA these are Kokkos's, which keep to neither branch cuts nor infinities.
+            special = kernel == "costly" or not np.isfinite(expected).all()
+            if self.on_device and dtype.kind == "c" and special:
+                return
         elif name in ("pow", "sign"):
             expected = expected.astype(dtype)
         if name == "sign" and dtype.kind == "f":

@@ -13,7 +13,17 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 CHECK_BLOCK = 1 << 22
 FILL_VALUE = 1.5
-DENSE_OPERATIONS = "add where tanh sum cumulative_sum argsort concat transpose matmul".split()
+DENSE_OPERATIONS = [
+    "add",
+    "where",
+    "tanh",
+    "sum",
+    "cumulative_sum",
+    "argsort",
+    "concat",
+    "transpose",
+    "matmul",
+]
 NARROW_ROW = 32
 """Up to this width, one call for each column may beat one call for whole rows."""
 
