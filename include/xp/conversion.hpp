@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "xp/detail/literal.hpp"
 #include "xp/out.hpp"
@@ -120,6 +121,11 @@ auto convert_as(const char* name, const S& source, std::optional<bool> copy, boo
     return detail::convert_as<T, detail::DefaultSpace, rules>(                                   \
         "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), false);      \
   }                                                                                              \
+  /* nvcc thinks that {.copy = true} could be ConvertOptions too; an rvalue breaks the tie. */   \
+  template <class T = void, Kind S>                                                              \
+  auto name(const SourceType& source, CopyOptions&& options) {                                   \
+    return xp::name<T>(source, std::as_const(options));                                          \
+  }                                                                                              \
   template <Kind S>                                                                              \
   Array name(const SourceType& source, const ConvertOptions& options) {                          \
     return detail::convert_untyped("xp::" #name, source, options.dtype.value,                    \
@@ -134,6 +140,10 @@ auto convert_as(const char* name, const S& source, std::optional<bool> copy, boo
     const auto frame = detail::run_on(exec);                                                     \
     return detail::convert_as<T, Exec, rules>(                                                   \
         "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), true);       \
+  }                                                                                              \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S>                                 \
+  auto name(const Exec& exec, const SourceType& source, CopyOptions&& options) {                 \
+    return xp::name<T>(exec, source, std::as_const(options));                                    \
   }                                                                                              \
   template <detail::ExecutionSpace Exec, Kind S>                                                 \
   Array name(const Exec& exec, const SourceType& source, const ConvertOptions& options) {        \
