@@ -1,4 +1,4 @@
-"""Every public function has its entry in the manual."""
+"""The manual keeps up with the code."""
 
 import re
 import unittest
@@ -24,13 +24,18 @@ def public_functions():
 
 
 class Reference(unittest.TestCase):
-    def test_every_public_function_is_in_it(self):
+    def test_every_public_function_has_an_entry(self):
         pages = ("reference.md", "array_api.md", "neighbours.md")
         text = "".join((ROOT / "docs" / page).read_text() for page in pages)
         mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text))))
         names = public_functions()
         self.assertLessEqual({"add_at", "zeros", "virial", "layer_norm", "sparse_softmax"}, names)
         self.assertEqual(sorted(names - mentioned), [])
+
+    def test_the_readme_shows_the_example_that_is_compiled(self):
+        example = (ROOT / "examples/first_steps.cpp").read_text()
+        shown = example.split("// README begins\n")[1].split("// README ends")[0]
+        self.assertIn(shown, (ROOT / "README.md").read_text())
 
 
 if __name__ == "__main__":

@@ -48,6 +48,7 @@ class Scatter {
 
  private:
   static constexpr int64_t enough_slabs_per_task = 4;
+  static constexpr int64_t small_copy = int64_t{1} << 20;
 
   int64_t table_rows() const { return access_.rule.extent; }
 
@@ -85,10 +86,12 @@ class Scatter {
       scatter_view.emplace(exec_, dtype, length);
     }
     // Padded, so that two threads never share a cache line.
-    const Array all =
-        scatter_view
-            ? scatter_view->all()
-            : narrow(exec_.allocate({copies, ceil_div(length, 64) * 64}, dtype), 1, 0, length);
+    const int64_t padded = ceil_div(length, 64) * 64;
+    // A few more updates may be worth one more thread, and its copy must not need a new block.
+    const int64_t room = copies + (copies < exec_.threads() && padded < small_copy ? 1 : 0);
+    const Array all = scatter_view ? scatter_view->all()
+                                   : restride(exec_.allocate({room, padded}, dtype),
+                                              {copies, length}, {padded, 1});
     if (!scatter_view) host::fill(exec_, all, empty);
 
     // Threads beyond the number of copies share one, each owning some of its rows.
