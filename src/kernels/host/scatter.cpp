@@ -48,7 +48,6 @@ class Scatter {
 
  private:
   static constexpr int64_t enough_slabs_per_task = 4;
-  static constexpr int64_t small_copy = int64_t{1} << 20;
 
   int64_t table_rows() const { return access_.rule.extent; }
 
@@ -87,10 +86,12 @@ class Scatter {
     }
     // Padded, so that two threads never share a cache line.
     const int64_t padded = ceil_div(length, 64) * 64;
-    // A few more updates may be worth one more thread, and its copy must not need a new block.
-    const int64_t room = copies + (copies < exec_.threads() && padded < small_copy ? 1 : 0);
+    // The block grows with the work, not in steps, so one more copy needs no new allocation.
+    const int64_t work = slabs_.rows() * slabs_.width();
+    const bool may_gain_a_copy = copies == work / default_grain && copies < exec_.threads();
+    const int64_t spare = may_gain_a_copy ? padded * (work % default_grain) / default_grain : 0;
     const Array all = scatter_view ? scatter_view->all()
-                                   : restride(exec_.allocate({room, padded}, dtype),
+                                   : restride(exec_.allocate({copies * padded + spare}, dtype),
                                               {copies, length}, {padded, 1});
     if (!scatter_view) host::fill(exec_, all, empty);
 
