@@ -78,7 +78,8 @@ def division_faults(module: str) -> list[str]:
 
 def check(source: Path, nvcc: list[str]) -> tuple[bool, str]:
     """Returns whether the file passes, and the text to show."""
-    folder = Path("build/cuda", source.relative_to(source.anchor).with_suffix(".out"))
+    name = str(source.relative_to(source.anchor).with_suffix(".out"))
+    folder = Path("build/cuda", name.removeprefix("build/cuda/"))
     scratch = folder / "intermediate"
     shutil.rmtree(folder, ignore_errors=True)
     scratch.mkdir(parents=True)
