@@ -31,7 +31,7 @@ concept WithAnArray =
 #define XP_DETAIL_ARITHMETIC(symbol, function)                                            \
   XP_DETAIL_OPERATOR(symbol, function)                                                    \
   template <std::same_as<Array> A, detail::OperatorOperand B>                             \
-  const Array& operator symbol##=(const A & a, const B & b) {                             \
+  Array operator symbol##=(const A& a, const B& b) {                                      \
     detail::update("xp::operator" #symbol "=", detail::StandardFunction::function, a, b); \
     return a;                                                                             \
   }                                                                                       \

@@ -90,24 +90,24 @@ Array stack(const std::vector<Array>& arrays, const AxisOption<0>& options) {
   return concat(slices, {options.axis});
 }
 
-Array repeat(const Array& given, const ArrayOrScalar& repeats, const RepeatOptions& options) {
-  const Call call("xp::repeat", {{"x", &given}, {"repeats", repeats.array()}});
-  const Array x = options.axis ? given : reshape(given, {-1});
-  const int axis = resolve_axis(call.name(), "axis", options.axis.value_or(0), x.ndim());
+Array repeat(const Array& x, const ArrayOrScalar& repeats, const RepeatOptions& options) {
+  const Call call("xp::repeat", {{"x", &x}, {"repeats", repeats.array()}});
+  const Array source = options.axis ? x : reshape(x, {-1});
+  const int axis = resolve_axis(call.name(), "axis", options.axis.value_or(0), source.ndim());
   if (!is_integer(dtype_like(repeats).dtype))
     fail<TypeError>(call.name(), "repeats must hold integers, not ", dtype_like(repeats).dtype);
   if (repeats.array() == nullptr)
-    return repeat_groups(call, x, axis, false,
+    return repeat_groups(call, source, axis, false,
                          as_array(call, "repeats", repeats, int64).item<int64_t>());
 
-  const int64_t length = x.shape()[axis];
+  const int64_t length = source.shape()[axis];
   const IndexSummary range = kernels::summarize(call, *repeats.array());
   if (range.lowest < 0)
     fail<ValueError>(call.name(), "repeats holds the negative count ", range.lowest);
   checked_product(call, length, std::max<int64_t>(range.highest, 0));
   const Array ends = cumulative_sum(broadcast_to(*repeats.array(), {length}), {.dtype = int64});
   const Array positions = iota(call, length > 0 ? ends(-1).item<int64_t>() : 0);
-  return take_valid(x, searchsorted(ends, positions, {.side = "right"}), axis);
+  return take_valid(source, searchsorted(ends, positions, {.side = "right"}), axis);
 }
 
 Array roll(const Array& x, const Axes& shift, const AxesOption& options) {

@@ -92,17 +92,17 @@ Array linalg::trace(const Array& x, const TraceOptions& options) {
   return sum(diagonal(x, {options.offset}), {.axis = -1, .dtype = options.dtype});
 }
 
-Array linalg::vector_norm(const Array& given, const NormOptions& options) {
-  const Call call("xp::linalg::vector_norm", {{"x", &given}});
+Array linalg::vector_norm(const Array& x, const NormOptions& options) {
+  const Call call("xp::linalg::vector_norm", {{"x", &x}});
   const double ord = options.ord;
   if (std::isnan(ord)) fail<ValueError>(call.name(), "ord is NaN");
-  const Array x = cast_to(given, at_least_float(given.dtype()));
-  const SumOptions summed{options.axis, real_part(x.dtype()), options.keepdims};
-  if (ord == 0) return sum(cast_to(x, bool_), summed);
-  if (ord == 2) return sqrt(sum(square(is_complex(x.dtype()) ? abs(x) : x), summed));
-  if (ord == 1 || (ord > 0 && x.size() == 0)) return sum(abs(x), summed);
-  if (std::isinf(ord)) return (ord > 0 ? max : min)(abs(x), {options.axis, options.keepdims});
-  return pow(sum(pow(abs(x), ord), summed), 1 / ord);
+  const Array values = cast_to(x, at_least_float(x.dtype()));
+  const SumOptions summed{options.axis, real_part(values.dtype()), options.keepdims};
+  if (ord == 0) return sum(cast_to(values, bool_), summed);
+  if (ord == 2) return sqrt(sum(square(is_complex(values.dtype()) ? abs(values) : values), summed));
+  if (ord == 1 || (ord > 0 && values.size() == 0)) return sum(abs(values), summed);
+  if (std::isinf(ord)) return (ord > 0 ? max : min)(abs(values), {options.axis, options.keepdims});
+  return pow(sum(pow(abs(values), ord), summed), 1 / ord);
 }
 
 }  // namespace xp

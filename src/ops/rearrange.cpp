@@ -64,18 +64,18 @@ const Shape& required_list(const char* call, const char* argument, const Axes& a
 
 using namespace detail;
 
-Array reshape(const Array& x, const Shape& given, const CopyOptions& options) {
+Array reshape(const Array& x, const Shape& shape, const CopyOptions& options) {
   const char* name = begin_view("xp::reshape");
-  const Shape shape = complete_shape(name, x, given);
+  const Shape complete = complete_shape(name, x, shape);
   const std::optional<Strides> strides =
-      options.copy == true ? std::nullopt : strides_for(x, shape);
-  if (strides) return restride(x, shape, *strides);
+      options.copy == true ? std::nullopt : strides_for(x, complete);
+  if (strides) return restride(x, complete, *strides);
   if (options.copy == false) {
     fail<ValueError>(name, "copy = false, but x of shape ", x.shape(), " and strides ", x.strides(),
-                     " must be copied to take the shape ", shape);
+                     " must be copied to take the shape ", complete);
   }
   const Call call(name, {{"x", &x}});
-  return reshape(dense_copy(x, x.dtype()), shape);
+  return reshape(dense_copy(x, x.dtype()), complete);
 }
 
 Shape broadcast_shapes(const std::vector<Shape>& shapes) {
@@ -176,6 +176,7 @@ std::vector<Array> unstack(const Array& x, const AxisOption<0>& options) {
   const int axis = resolve_axis(begin_view("xp::unstack"), "axis", options.axis, x.ndim());
   const Array leading = moveaxis(x, axis, 0);
   std::vector<Array> slices;
+  slices.reserve(static_cast<std::size_t>(x.shape()[axis]));
   for (int64_t k = 0; k < x.shape()[axis]; ++k) slices.push_back(leading(k));
   return slices;
 }

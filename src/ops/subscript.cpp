@@ -239,28 +239,28 @@ Array getitem(const Array& x, std::span<const Subscript> subscripts) {
   return chosen.to_result(take_valid(chosen.table(), chosen.rows(), 0));
 }
 
-void setitem(const Array& x, std::span<const Subscript> subscripts, const ArrayOrScalar& given) {
+void setitem(const Array& x, std::span<const Subscript> subscripts, const ArrayOrScalar& values) {
   const char* name = reported_name("xp::Array::set");
   const Selection selection(name, x, subscripts);
-  const Call call(name, arguments_for(x, selection, given.array()));
+  const Call call(name, arguments_for(x, selection, values.array()));
   const Array view = selection.view();
   call.require_writable("the array", view);
-  if (given.array() != nullptr && promote(given.array()->dtype(), x.dtype()) != x.dtype())
-    require_widens(call, "values", *given.array(), "the array", x);
-  const Array values =
-      given.array() != nullptr ? *given.array() : as_array(call, "values", given, x.dtype());
+  if (values.array() != nullptr && promote(values.array()->dtype(), x.dtype()) != x.dtype())
+    require_widens(call, "values", *values.array(), "the array", x);
+  const Array source =
+      values.array() != nullptr ? *values.array() : as_array(call, "values", values, x.dtype());
 
   if (selection.choosers().empty())
     return kernels::copy(
-        call, view, apart_from_or_same(call, values_in_shape(call, values, view.shape()), view));
+        call, view, apart_from_or_same(call, values_in_shape(call, source, view.shape()), view));
   const Selection::Chooser& first = selection.choosers().front();
   if (selection.choosers().size() == 1 && is_bool(first.array.dtype()) && first.array.ndim() > 0 &&
-      first.first_axis == 0 && values.ndim() == 0)
-    return setitem_at(view, first.array, {cast_to(values, x.dtype())});
+      first.first_axis == 0 && source.ndim() == 0)
+    return setitem_at(view, first.array, {cast_to(source, x.dtype())});
 
   const Chosen chosen(call, selection);
   const Array updates =
-      chosen.by_row(values_in_shape(call, cast_to(values, x.dtype()), chosen.result_shape()));
+      chosen.by_row(values_in_shape(call, cast_to(source, x.dtype()), chosen.result_shape()));
   const Array order = argsort(chosen.rows());
   kernels::assign_sorted(call, chosen.table(), take_valid(chosen.rows(), order, 0), order,
                          apart_from(call, updates, view));
