@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "simd/map_loops.hpp"
+#include "simd/streams.hpp"
 #include "simd/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -53,11 +54,12 @@ HWY_INLINE T reduce_row(const T* x, int64_t length, Term term = {}) {
     auto first = term(d, hn::LoadU(d, x));
     i = width;
     if (length >= 4 * width) {
+      const bool fetches = streams_need_prefetch();
       auto second = term(d, hn::LoadU(d, x + width));
       auto third = term(d, hn::LoadU(d, x + 2 * width));
       auto fourth = term(d, hn::LoadU(d, x + 3 * width));
       for (i = 4 * width; i + 4 * width <= length; i += 4 * width) {
-        for (int ahead = 0; ahead < 4 * width; ahead += per_cache_line<T>)
+        for (int ahead = 0; fetches && ahead < 4 * width; ahead += per_cache_line<T>)
           prefetch(x + i + ahead, 2048);
         first = join<F>(first, term(d, hn::LoadU(d, x + i)));
         second = join<F>(second, term(d, hn::LoadU(d, x + i + width)));
@@ -85,7 +87,7 @@ void reduce_rows(char* y, int64_t y_stride, const char* x, int64_t step, int64_t
                  int64_t length) {
   for (int64_t row = 0; row < rows; ++row) {
     const T* values = reinterpret_cast<const T*>(x) + row * step;
-    prefetch(values, 2048);
+    if (streams_need_prefetch()) prefetch(values, 2048);
     reinterpret_cast<T*>(y)[row * y_stride] = reduce_row<F>(values, length);
   }
 }
