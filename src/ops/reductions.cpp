@@ -80,8 +80,8 @@ Array reduce(const Call& call, Function function, const Array& x, const Axes& ax
   // The reduced axes, merged where their strides allow, go last and are taken longest first.
   inner.sort();
   inner.merge();
-  std::sort(inner.axes, inner.axes + inner.rank,
-            [](const Axis& a, const Axis& b) { return a.extent > b.extent; });
+  for (Axis *next = inner.axes, *end = next + inner.rank; next != end; ++next)
+    std::iter_swap(next, std::ranges::max_element(next, end, {}, &Axis::extent));
   const int kept = shape.size();
   for (int axis = 0; axis < inner.rank; ++axis) {
     shape.push_back(inner.axes[axis].extent);
