@@ -124,7 +124,7 @@ Array roll(const Array& x, const Axes& shift, const AxesOption& options) {
     const int64_t length = x.shape()[axis];
     int64_t tail = length == 0 ? 0 : shifts[shifts.size() == 1 ? 0 : k] % length;
     if (tail < 0) tail += length;
-    y = concat({sliced(y, axis, length - tail, tail), sliced(y, axis, 0, length - tail)}, {axis});
+    y = concat({narrow(y, axis, length - tail, tail), narrow(y, axis, 0, length - tail)}, {axis});
   }
   return y;
 }

@@ -44,10 +44,6 @@ Array take_valid(const Array& x, const Array& indices, int axis) {
   return take(x, {indices}, axis, {Indices::unchecked}, {});
 }
 
-Array sliced(const Array& x, int axis, int64_t begin, int64_t count) {
-  return narrow(x, axis, begin, count);
-}
-
 Shape broadcast_pair(const char* call, const Shape& a, const Shape& b) {
   Shape shape = a.size() >= b.size() ? a : b;
   const Shape& shorter = a.size() >= b.size() ? b : a;

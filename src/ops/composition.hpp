@@ -36,8 +36,6 @@ Array as_array(const Call& call, const char* argument, const ArrayOrScalar& oper
 DTypeLike dtype_like(const ArrayOrScalar& operand);
 /// For indices that are known to be in range.
 Array take_valid(const Array& x, const Array& indices, int axis);
-/// As narrow, for results that users see.
-Array sliced(const Array& x, int axis, int64_t begin, int64_t count);
 
 /// The shape that both broadcast to.
 Shape broadcast_pair(const char* call, const Shape& a, const Shape& b);

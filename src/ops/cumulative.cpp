@@ -74,8 +74,8 @@ Array diff(const Array& x, const DiffOptions& options) {
         with_extent(y.shape(), axis, std::max<int64_t>(y.shape()[axis] - options.n, 0)), y.dtype());
   }
   for (int64_t pass = 0; pass < options.n; ++pass) {
-    const Array later = sliced(y, axis, 1, y.shape()[axis] - 1);
-    const Array earlier = sliced(y, axis, 0, y.shape()[axis] - 1);
+    const Array later = narrow(y, axis, 1, y.shape()[axis] - 1);
+    const Array earlier = narrow(y, axis, 0, y.shape()[axis] - 1);
     y = is_bool(y.dtype()) ? later != earlier : later - earlier;
   }
   return y;
