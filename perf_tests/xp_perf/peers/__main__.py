@@ -22,6 +22,7 @@ from xp_perf.peers.threads import environment_for, restrict_to_cores
 from xp_perf.records import new_record
 
 BUILD = ROOT / "build" / "release"
+USUAL_GROUPS = ("main", "creation", "array_api", "gradients")
 DRIFT_WARNING = 1.25
 HOPELESS_FACTOR = 4
 
@@ -157,7 +158,7 @@ def choose_workloads(executable: Path, pattern: re.Pattern[str], cliffs: bool) -
     chosen = {
         name: group
         for name, group in map(str.split, listing.stdout.splitlines())
-        if pattern.search(name) and (cliffs or group in ("main", "creation", "array_api"))
+        if pattern.search(name) and (cliffs or group in USUAL_GROUPS)
     }
     if not chosen:
         hint = "" if cliffs else "; the cliff shapes need --cliffs"

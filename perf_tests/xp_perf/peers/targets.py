@@ -61,6 +61,13 @@ def array_api_targets(row: Comparison) -> list[Target]:
     return at_least("peer/xp", row.peer_speedup, 0.9)
 
 
+def gradient_targets(row: Comparison) -> list[Target]:
+    if row.name == "spmm":
+        targets = at_least("PyTorch/xp", row.speedup_over("PyTorch"), 1)
+        return targets + at_least("textbook/xp", row.textbook_speedup, 1)
+    return at_least("peer/xp", row.peer_speedup, 1.5 if row.name == "message_passing" else 3)
+
+
 def growth_targets(row: Comparison, rows: Sequence[Comparison]) -> list[Target]:
     normal = next((other for other in rows if f"{other.name}_x10" == row.name), None)
     return at_most(
@@ -79,6 +86,8 @@ def row_targets(row: Comparison, rows: Sequence[Comparison], threads: int) -> li
         return creation_targets(row) if threads == TARGET_THREADS else []
     if row.group == "array_api":
         return array_api_targets(row) if threads == TARGET_THREADS else []
+    if row.group == "gradients":
+        return gradient_targets(row) if threads == TARGET_THREADS else []
     if row.group == "main" and threads == TARGET_THREADS:
         return main_targets(row) + scratch_targets(row)
     no_cliff = at_least("peer/xp", row.peer_speedup, 1)

@@ -12,10 +12,10 @@ from statistics import median
 from xp_perf.peers.problem import Peer, Problem, Spelling
 
 MODULES = {
-    "NumPy": "numpy_peer",
-    "PyTorch": "torch_peer",
-    "JAX": "jax_peer",
-    "torch_scatter": "torch_scatter_peer",
+    "NumPy": ["numpy_peer"],
+    "PyTorch": ["torch_peer", "torch_graph_peer"],
+    "JAX": ["jax_peer", "jax_graph_peer"],
+    "torch_scatter": ["torch_scatter_peer"],
 }
 FINALISTS = 3
 FINALIST_FACTOR = 1.5
@@ -92,10 +92,13 @@ class Contest:
         return min((median(times), name) for name, times in rounds.items())
 
 
-def best_time(peer: Peer, problem: Problem, skipped: Collection[str]) -> dict[str, object] | None:
-    """None if the peer does not offer the operation."""
-    if problem.operation not in peer.operations:
-        return None
+def find_peer(name: str, operation: str) -> Peer | None:
+    """Imports no more than it needs, because a module may change its library's settings."""
+    peers = (importlib.import_module(f"xp_perf.peers.{module}").PEER for module in MODULES[name])
+    return next((peer for peer in peers if operation in peer.operations), None)
+
+
+def best_time(peer: Peer, problem: Problem, skipped: Collection[str]) -> dict[str, object]:
     contest = Contest(peer, problem)
     for spelling in peer.operations[problem.operation](problem):
         is_skipped = spelling.name in skipped
@@ -114,8 +117,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--skip", action="append", default=[], metavar="SPELLING")
     options = parser.parse_args()
-    peer = importlib.import_module(f"xp_perf.peers.{MODULES[options.peer]}").PEER
-    outcome = best_time(peer, Problem(options.folder, options.device), options.skip)
+    problem = Problem(options.folder, options.device)
+    peer = find_peer(options.peer, problem.operation)
+    outcome = best_time(peer, problem, options.skip) if peer else None
     options.answer.write_text(json.dumps(outcome))
 
 

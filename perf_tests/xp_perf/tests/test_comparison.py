@@ -41,6 +41,20 @@ class ComparisonTest(unittest.TestCase):
     def test_scratch_is_bounded_by_the_inputs(self) -> None:
         self.assertEqual(missed(row("a", scratch=66e6)), ["scratch MB"])
 
+    def test_each_gradient_row_has_its_own_margin_and_may_keep_its_activations(self) -> None:
+        self.assertEqual(missed(row("message_passing", "gradients", scratch=1e9)), [])
+        self.assertEqual(missed(row("message_passing", "gradients", xp=2)), ["peer/xp"])
+        for name in ("sparse_attention", "sparse_attention_backward"):
+            self.assertEqual(missed(row(name, "gradients")), ["peer/xp"])
+            self.assertEqual(missed(row(name, "gradients", xp=0.8)), [])
+
+    def test_spmm_is_held_to_pytorch_and_the_faster_textbook_layout(self) -> None:
+        spmm = row("spmm", "gradients", xp=2.75)
+        self.assertEqual(missed(spmm), [])
+        spmm.figures["textbook_left"] = {"seconds": 2.0}
+        self.assertEqual(missed(spmm), ["textbook/xp"])
+        self.assertEqual(missed(row("spmm", "gradients", xp=10)), ["PyTorch/xp", "textbook/xp"])
+
     def test_means_cover_only_the_main_rows(self) -> None:
         targets = overall_targets([row("a"), row("b", xp=0.25), row("c", "cliff", xp=50)], 2)
         self.assertEqual([round(target.value, 6) for target in targets], [5.0, 6.0])
