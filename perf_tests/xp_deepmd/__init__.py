@@ -1,0 +1,1 @@
+"""The DeePMD example beside DeePMD-kit's PyTorch back end."""

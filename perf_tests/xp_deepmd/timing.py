@@ -1,0 +1,89 @@
+"""Times one model: xp beside each of DeePMD-kit's forms, then xp alone on a large system."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from xp_perf.benchmarks import PerfError
+
+from xp_deepmd.processes import Runner, progress
+from xp_deepmd.settings import TITLES, water_model
+from xp_deepmd.water import Repeat, read_data_file
+
+FORMS = ("eager", "TorchScript", "compressed")
+COMPARED: tuple[Repeat, ...] = ((1, 1, 1), (2, 2, 2))
+LARGE: Repeat = (6, 7, 4)
+PEER_MEMORY_LIMIT = 16e9
+# What the peer needs at the production size; most of DPA-1's is in the attention layers.
+PEER_BYTES_PER_ATOM = {"sea": 1.2e6, "sea_two_sided": 1.2e6, "dpa1": 15e6, "dpa1_l0": 2e6}
+ENERGY_TOLERANCE_PER_ATOM = {"float32": 1e-4, "compressed": 1e-6}
+
+
+@dataclass(frozen=True)
+class XpRun:
+    atoms: int
+    seconds: float
+    energy: float
+    peak_bytes: int
+
+
+@dataclass
+class Row:
+    double: XpRun
+    single: XpRun
+    block: int
+    """How many local atoms the peer evaluates at once."""
+    peers: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Timing:
+    name: str
+    peer_version: str
+    rows: list[Row]
+    large: XpRun
+    unavailable: dict[str, str]
+
+
+def require_same_energy(what: str, energy: float, run: XpRun) -> None:
+    """A time counts only if it is for the same answer."""
+    if not abs(energy - run.energy) <= ENERGY_TOLERANCE_PER_ATOM.get(what, 1e-9) * run.atoms:
+        raise PerfError(f"on {run.atoms} atoms, {what} gives {energy} eV, and xp {run.energy} eV")
+
+
+def time_model(runner: Runner, name: str, size: str, water: Path) -> Timing:
+    settings, model = water_model(name, size), runner.folder / "model.yaml"
+    progress(f"{TITLES[name]}: writing the model")
+    version = runner.peer("write_model", settings=settings, path=model)
+    cell = len(read_data_file(water).types)
+
+    def time_xp(repeat: Repeat, *options: str) -> XpRun:
+        atoms = cell * math.prod(repeat)
+        progress(" ".join([f"    xp, {atoms} atoms", *options]))
+        # Attention costs about 20 times more, and the whole run should take minutes.
+        atom_budget = 2_000 if name == "dpa1" else 20_000
+        samples = max(atom_budget // atoms, 1 if repeat == LARGE else 3)
+        done = runner.xp(model, water, "--repeat", *repeat, "--time", samples, *options)
+        seconds = done.number_after("seconds per evaluation:")
+        return XpRun(atoms, seconds, done.number_after(r"frame \d+ energy"), done.peak_bytes)
+
+    rows = []
+    for repeat in COMPARED:
+        double, single = time_xp(repeat), time_xp(repeat, "--float32")
+        require_same_energy("float32", single.energy, double)
+        # A block is one copy of the cell, as DPA-1's padding takes the type of its first atom.
+        fits = double.atoms * PEER_BYTES_PER_ATOM[name] <= PEER_MEMORY_LIMIT
+        rows.append(Row(double, single, double.atoms if fits else cell))
+
+    sizes = [(repeat, row.block) for repeat, row in zip(COMPARED, rows, strict=True)]
+    unavailable = {}
+    for form in FORMS:
+        progress(f"    DeePMD-kit, {form}")
+        answer = runner.peer("time_form", settings=settings, form=form, water=water, sizes=sizes)
+        if isinstance(answer, str):
+            unavailable[form] = answer
+            continue
+        for row, result in zip(rows, answer, strict=True):
+            require_same_energy(form, result["energy"], row.double)
+            row.peers[form] = result["seconds"]
+    return Timing(name, version, rows, time_xp(LARGE), unavailable)
