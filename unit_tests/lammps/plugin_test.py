@@ -2,12 +2,10 @@
 
 import os
 import re
-import shutil
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
+import lammps_run
 import numpy as np
 
 MELT = (Path(__file__).parents[2] / "examples/lammps/in.melt").read_text()
@@ -65,50 +63,9 @@ def mixture(pair=PAIR, run="run 20", length=5, before_box=""):
     return MIXTURE.format(pair=pair, run=run, length=length, before_box=before_box)
 
 
-class Run:
-    def __init__(self, script, style="lj/xp", kokkos=False, ranks=1, threads=1, **variables):
-        command = [os.environ["XP_LMP"], "-in", "in", "-log", "none", "-var", "style", style]
-        for name, value in variables.items():
-            command += ["-var", name, str(value)]
-        if kokkos:
-            command += ["-k", "on", "t", str(threads), "-sf", "kk"]
-            command += ["-pk", "kokkos", "neigh", "half", "newton", "on"]
-        if ranks > 1:
-            mpiexec = os.environ.get("XP_MPIEXEC") or shutil.which("mpiexec")
-            if not mpiexec:
-                raise unittest.SkipTest("there is no mpiexec")
-            command = [mpiexec, "-n", str(ranks), *command]
-        environment = os.environ | {
-            "OMP_NUM_THREADS": str(threads),
-            "OMP_PROC_BIND": "false",
-            "OMP_WAIT_POLICY": "passive",
-            "OMPI_ALLOW_RUN_AS_ROOT": "1",
-            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-            "OMPI_MCA_rmaps_base_oversubscribe": "1",
-            "OMPI_MCA_mpi_yield_when_idle": "1",
-            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-        }
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "in").write_text(script)
-            done = subprocess.run(
-                command, cwd=folder, env=environment, capture_output=True, text=True, check=False
-            )
-            dump = Path(folder, "atoms.dump")
-            self.dump = dump.read_text() if dump.exists() else ""
-        self.status = done.returncode
-        self.output = done.stdout + done.stderr
-        if re.search("MOLECULE package which is not enabled", self.output):
-            raise unittest.SkipTest("this LAMMPS has no MOLECULE package")
-
-    def thermo(self):
-        assert self.status == 0, self.output
-        tables = re.findall(r"^ *Step .*?\n(.*?)^Loop time", self.output, re.S | re.M)
-        lines = [line for table in tables for line in table.splitlines()]
-        return np.loadtxt([line for line in lines if not line.startswith("WARNING")], ndmin=2)
-
-    def last_frame(self):
-        assert self.status == 0, self.output
-        return np.loadtxt(self.dump.rsplit("ITEM: ATOMS", 1)[1].splitlines()[1:])
+class Run(lammps_run.Run):
+    def __init__(self, script, style="lj/xp", **how):
+        super().__init__(script, style, **how)
 
 
 class Benchmark(unittest.TestCase):
