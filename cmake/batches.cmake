@@ -1,4 +1,4 @@
-# Kokkos's headers cost more than most files' own code, to the compiler and to clang-tidy.
+# Headers, Kokkos's above all, cost more than most files' own code, to the compiler and to clang-tidy.
 function(xp_compile_in_batches)
   set_target_properties(${ARGN} PROPERTIES
     UNITY_BUILD ON

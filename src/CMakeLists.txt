@@ -1,5 +1,11 @@
 # Most of the library never sees Kokkos, so it builds quickly and with the host compiler alone.
 add_library(xp_host OBJECT
+  autograd/backward.cpp
+  autograd/cotangent.cpp
+  autograd/custom_gradient.cpp
+  autograd/graph.cpp
+  autograd/step.cpp
+  autograd/tape.cpp
   core/call.cpp
   core/executor.cpp
   core/geometry.cpp
@@ -10,6 +16,7 @@ add_library(xp_host OBJECT
   core/promotion.cpp
   core/scalar.cpp
   core/storage.cpp
+  core/watch.cpp
   io/dlpack.cpp
   io/file.cpp
   io/npy.cpp
@@ -25,10 +32,12 @@ add_library(xp_host OBJECT
   kernels/host/product.cpp
   kernels/host/random.cpp
   kernels/host/reduce.cpp
+  kernels/host/residual_layer.cpp
   kernels/host/scatter.cpp
   kernels/host/slabs.cpp
   kernels/host/softmax.cpp
   kernels/host/sort.cpp
+  kernels/host/sparse_product.cpp
   kernels/host/summarize.cpp
   ops/assemble.cpp
   ops/bincount.cpp
@@ -38,6 +47,7 @@ add_library(xp_host OBJECT
   ops/cumulative.cpp
   ops/edge_functions.cpp
   ops/elementwise.cpp
+  ops/elementwise_gradients.cpp
   ops/gather.cpp
   ops/indices.cpp
   ops/linalg.cpp
@@ -48,6 +58,7 @@ add_library(xp_host OBJECT
   ops/random.cpp
   ops/rearrange.cpp
   ops/reductions.cpp
+  ops/saved_indices.cpp
   ops/scatter.cpp
   ops/searching.cpp
   ops/segment.cpp
@@ -65,8 +76,13 @@ add_library(xp_host OBJECT
   simd/scatter.cpp
   simd/small_product.cpp
   simd/softmax.cpp
+  simd/sparse_product.cpp
   simd/summarize.cpp
   simd/vector_scatter.cpp
+  sparse/plan.cpp
+  sparse/products.cpp
+  sparse/rows.cpp
+  sparse/segment_softmax.cpp
   sparse/softmax.cpp)
 target_link_libraries(xp_host PRIVATE hwy::hwy)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
@@ -97,7 +113,8 @@ if(XP_HAS_DEVICE_KERNELS)
     kernels/device/reduce.cpp
     kernels/device/scatter.cpp
     kernels/device/softmax.cpp
-    kernels/device/sort.cpp)
+    kernels/device/sort.cpp
+    kernels/device/sparse_product.cpp)
 endif()
 if(XP_HAS_CBLAS)
   target_sources(xp_host PRIVATE kernels/vendor/cblas.cpp)
@@ -116,7 +133,10 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   set_source_files_properties(kernels/sequence.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
 add_library(xp::xp ALIAS xp)
-xp_compile_in_batches(xp)
+xp_compile_in_batches(xp xp_host)
+# Highway includes each of these again for every instruction set.
+file(GLOB vector_sources simd/*.cpp)
+set_source_files_properties(${vector_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(xp PUBLIC Kokkos::kokkos Kokkos::kokkoskernels PRIVATE hwy::hwy)
 target_include_directories(xp INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(xp PROPERTIES

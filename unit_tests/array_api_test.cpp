@@ -220,5 +220,23 @@ TEST(ArrayCalls, RunOnTwoHostThreadsAtOnce) {
   other.get();
 }
 
+TEST(Subscripts, AnEmptyMaskFitsAnyExtent) {
+  const Array x = doubles({1, 2});
+  const Array none = xp::zeros({0}, {.dtype = xp::bool_});
+  EXPECT_EQ(x(none).shape(), Shape{0});
+  x.set({none}, 5);
+  EXPECT_TRUE(has_values(x, {1, 2}));
+}
+
+TEST(SpecialCases, ComplexExpm1OfMinusZeroIsPlusZero) {
+  EXPECT_TRUE(has_values(xp::real(xp::expm1(xp::astype(doubles({-0.0}), xp::complex128))), {0}));
+}
+
+TEST(Subscripts, AMaskOfAnEmptyArray) {
+  const Array x = xp::zeros({1, 0});
+  EXPECT_EQ(x(x > 0).shape(), Shape{0});
+  x.set({x > 0}, xp::zeros({0}));
+}
+
 }  // namespace
 }  // namespace xp_test::XP_TEST_FILE

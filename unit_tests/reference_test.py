@@ -25,12 +25,18 @@ def public_functions():
 
 class Reference(unittest.TestCase):
     def test_every_public_function_has_an_entry(self):
-        pages = ("reference.md", "array_api.md", "neighbours.md")
+        pages = ("reference.md", "array_api.md", "neighbours.md", "gradients.md", "attention.md")
         text = "".join((ROOT / "docs" / page).read_text() for page in pages)
         mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text))))
         names = public_functions()
         self.assertLessEqual({"add_at", "zeros", "virial", "layer_norm", "sparse_softmax"}, names)
         self.assertEqual(sorted(names - mentioned), [])
+
+    def test_every_public_function_has_a_gradient_row(self):
+        table = (ROOT / "unit_tests/gradient_test.cpp").read_text()
+        exempt = set(re.findall(r"\w+", table.split("No gradient:")[1].split("#include")[0]))
+        called = set(re.findall(r"(?:xp::(?:linalg::)?|UNARY\(|SIGNED\(|BINARY\()(\w+)", table))
+        self.assertEqual(sorted(public_functions() - called - exempt), [])
 
     def test_the_readme_shows_the_example_that_is_compiled(self):
         example = (ROOT / "examples/first_steps.cpp").read_text()

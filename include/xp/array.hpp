@@ -110,6 +110,17 @@ class Array {
   /// an integer array repeats an index, the last value stays.
   void set(std::initializer_list<Subscript> subscripts, const ArrayOrScalar& values) const;
 
+  /// Whether it is on a tape.
+  bool requires_grad() const;
+  /// Whether it is a leaf that a backward pass has reached.
+  bool has_grad() const;
+  /// That leaf's gradient; anything else is a StateError. Valid until the tape is reset.
+  const Array& grad() const;
+  /// Fills a leaf's gradient with zeros, if it has one.
+  void zero_grad() const;
+  /// The same elements, on no tape.
+  Array detach() const;
+
  private:
   friend struct detail::ArrayAccess;
 

@@ -50,7 +50,11 @@ auto convert_op(const S& source, Conversion conversion) {
 template <class T, class Exec, bool AlwaysCopies, class S>
 auto convert_typed(const char* name, const S& source, std::optional<bool> copy,
                    bool exec_was_given) {
-  const auto operation = convert_op<T>(source, {name, named_dtype<T>(), copy, exec_was_given});
+  const auto operation = convert_op<T>(source, {.name = name,
+                                                .dtype = named_dtype<T>(),
+                                                .copy = copy,
+                                                .to_instance = exec_was_given,
+                                                .detaches = AlwaysCopies});
   if constexpr (std::is_same_v<S, Array>) {
     return produce<Array>(operation);
   } else if constexpr (!AnyView<S>) {
@@ -74,10 +78,11 @@ auto convert_typed(const char* name, const S& source, std::optional<bool> copy,
 
 /// Without T, the values take the dtype of `y`.
 template <class T, class S, class Y>
-Y convert_into(const char* name, const S& source, const Out<Y>& y) {
+Y convert_into(const char* name, const S& source, const Out<Y>& y, bool detaches = false) {
   static_assert(holds_type<Y, T>(), "xp: `out` must have the dtype of the result");
   static_assert(same_rank<S, Y>(), "xp: `out` must have the rank of the result");
-  return produce_into<Array>(y, convert_op<T>(source, {name, named_dtype<T>()}));
+  return produce_into<Array>(
+      y, convert_op<T>(source, {.name = name, .dtype = named_dtype<T>(), .detaches = detaches}));
 }
 
 /// What sets asarray, as_tensor and tensor apart.
@@ -95,19 +100,37 @@ inline std::optional<bool> copy_rule(const char* name, ConversionRules rules,
 }
 
 template <class S>
-Array convert_untyped(const char* name, const S& source, std::optional<DType> dtype,
-                      std::optional<bool> copy, bool exec_was_given) {
+Array convert_untyped(const char* name, ConversionRules rules, const S& source,
+                      std::optional<DType> dtype, std::optional<bool> copy, bool exec_was_given) {
   return produce<Array>(convert_op<void>(source, {.name = name,
                                                   .dtype = dtype,
                                                   .copy = copy,
                                                   .to_instance = exec_was_given || AnyView<S>,
-                                                  .untyped = true}));
+                                                  .untyped = true,
+                                                  .detaches = rules.always_copies}));
+}
+
+template <class S, class Options>
+Array convert_or_make_leaf(const char* name, ConversionRules rules, const S& source,
+                           const Options& options, bool exec_was_given) {
+  const auto convert_with = [&](bool requires_grad, std::optional<DType> dtype,
+                                const std::optional<bool>& copy) {
+    Tape* const tape = tape_for_leaf(name, requires_grad, options.tape, {});
+    const Array y =
+        convert_untyped(name, rules, source, dtype, copy_rule(name, rules, copy), exec_was_given);
+    return tape != nullptr ? make_leaf(name, *tape, y) : y;
+  };
+  if constexpr (std::is_same_v<Options, ConvertOptions>) {
+    return convert_with(options.requires_grad, options.dtype.value, options.copy);
+  } else {
+    return convert_with(options.requires_grad.value, std::nullopt, std::nullopt);
+  }
 }
 
 template <class T, class Exec, ConversionRules Rules, class S>
 auto convert_as(const char* name, const S& source, std::optional<bool> copy, bool exec_was_given) {
   if constexpr (std::is_void_v<T> && Rules.untyped_is_array) {
-    return convert_untyped(name, source, std::nullopt, copy, exec_was_given);
+    return convert_untyped(name, Rules, source, std::nullopt, copy, exec_was_given);
   } else {
     return convert_typed<T, Exec, Rules.always_copies>(name, source, copy, exec_was_given);
   }
@@ -115,46 +138,53 @@ auto convert_as(const char* name, const S& source, std::optional<bool> copy, boo
 
 }  // namespace detail
 
-#define XP_DETAIL_CONVERSION_FORMS(name, rules, Kind, SourceType)                                \
-  template <class T = void, Kind S>                                                              \
-  auto name(const SourceType& source, const CopyOptions& options = {}) {                         \
-    return detail::convert_as<T, detail::DefaultSpace, rules>(                                   \
-        "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), false);      \
-  }                                                                                              \
-  /* nvcc thinks that {.copy = true} could be ConvertOptions too; an rvalue breaks the tie. */   \
-  template <class T = void, Kind S>                                                              \
-  auto name(const SourceType& source, CopyOptions&& options) {                                   \
-    return xp::name<T>(source, std::as_const(options));                                          \
-  }                                                                                              \
-  template <Kind S>                                                                              \
-  Array name(const SourceType& source, const ConvertOptions& options) {                          \
-    return detail::convert_untyped("xp::" #name, source, options.dtype.value,                    \
-                                   detail::copy_rule("xp::" #name, rules, options.copy), false); \
-  }                                                                                              \
-  template <class T = void, Kind S, class Y>                                                     \
-  Y name(const SourceType& source, const Out<Y>& y) {                                            \
-    return detail::convert_into<T>("xp::" #name, source, y);                                     \
-  }                                                                                              \
-  template <class T = void, detail::ExecutionSpace Exec, Kind S>                                 \
-  auto name(const Exec& exec, const SourceType& source, const CopyOptions& options = {}) {       \
-    const auto frame = detail::run_on(exec);                                                     \
-    return detail::convert_as<T, Exec, rules>(                                                   \
-        "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), true);       \
-  }                                                                                              \
-  template <class T = void, detail::ExecutionSpace Exec, Kind S>                                 \
-  auto name(const Exec& exec, const SourceType& source, CopyOptions&& options) {                 \
-    return xp::name<T>(exec, source, std::as_const(options));                                    \
-  }                                                                                              \
-  template <detail::ExecutionSpace Exec, Kind S>                                                 \
-  Array name(const Exec& exec, const SourceType& source, const ConvertOptions& options) {        \
-    const auto frame = detail::run_on(exec);                                                     \
-    return detail::convert_untyped("xp::" #name, source, options.dtype.value,                    \
-                                   detail::copy_rule("xp::" #name, rules, options.copy), true);  \
-  }                                                                                              \
-  template <class T = void, detail::ExecutionSpace Exec, Kind S, class Y>                        \
-  Y name(const Exec& exec, const SourceType& source, const Out<Y>& y) {                          \
-    const auto frame = detail::run_on(exec);                                                     \
-    return detail::convert_into<T>("xp::" #name, source, y);                                     \
+#define XP_DETAIL_CONVERSION_FORMS(name, rules, Kind, SourceType)                              \
+  template <class T = void, Kind S>                                                            \
+  auto name(const SourceType& source, const CopyOptions& options = {}) {                       \
+    return detail::convert_as<T, detail::DefaultSpace, rules>(                                 \
+        "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), false);    \
+  }                                                                                            \
+  /* nvcc thinks that {.copy = true} could be ConvertOptions too; an rvalue breaks the tie. */ \
+  template <class T = void, Kind S>                                                            \
+  auto name(const SourceType& source, CopyOptions&& options) {                                 \
+    return xp::name<T>(source, std::as_const(options));                                        \
+  }                                                                                            \
+  template <Kind S>                                                                            \
+  Array name(const SourceType& source, const ConvertOptions& options) {                        \
+    return detail::convert_or_make_leaf("xp::" #name, rules, source, options, false);          \
+  }                                                                                            \
+  template <Kind S>                                                                            \
+  Array name(const SourceType& source, const LeafOptions&& options) {                          \
+    return detail::convert_or_make_leaf("xp::" #name, rules, source, options, false);          \
+  }                                                                                            \
+  template <class T = void, Kind S, class Y>                                                   \
+  Y name(const SourceType& source, const Out<Y>& y) {                                          \
+    return detail::convert_into<T>("xp::" #name, source, y, (rules).always_copies);            \
+  }                                                                                            \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S>                               \
+  auto name(const Exec& exec, const SourceType& source, const CopyOptions& options = {}) {     \
+    const auto frame = detail::run_on(exec);                                                   \
+    return detail::convert_as<T, Exec, rules>(                                                 \
+        "xp::" #name, source, detail::copy_rule("xp::" #name, rules, options.copy), true);     \
+  }                                                                                            \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S>                               \
+  auto name(const Exec& exec, const SourceType& source, CopyOptions&& options) {               \
+    return xp::name<T>(exec, source, std::as_const(options));                                  \
+  }                                                                                            \
+  template <detail::ExecutionSpace Exec, Kind S>                                               \
+  Array name(const Exec& exec, const SourceType& source, const ConvertOptions& options) {      \
+    const auto frame = detail::run_on(exec);                                                   \
+    return detail::convert_or_make_leaf("xp::" #name, rules, source, options, true);           \
+  }                                                                                            \
+  template <detail::ExecutionSpace Exec, Kind S>                                               \
+  Array name(const Exec& exec, const SourceType& source, const LeafOptions&& options) {        \
+    const auto frame = detail::run_on(exec);                                                   \
+    return detail::convert_or_make_leaf("xp::" #name, rules, source, options, true);           \
+  }                                                                                            \
+  template <class T = void, detail::ExecutionSpace Exec, Kind S, class Y>                      \
+  Y name(const Exec& exec, const SourceType& source, const Out<Y>& y) {                        \
+    const auto frame = detail::run_on(exec);                                                   \
+    return detail::convert_into<T>("xp::" #name, source, y, (rules).always_copies);            \
   }
 
 // A braced list has no type for a template to deduce, so each depth needs its own overloads.
@@ -179,7 +209,7 @@ XP_DETAIL_CONVERSION(asarray,
 XP_DETAIL_CONVERSION(as_tensor,
                      (detail::ConversionRules{.always_copies = false, .untyped_is_array = true}))
 
-/// As as_tensor, but it always copies.
+/// As as_tensor, but it always copies, and the copy is on no tape.
 XP_DETAIL_CONVERSION(tensor,
                      (detail::ConversionRules{.always_copies = true, .untyped_is_array = true}))
 

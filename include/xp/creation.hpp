@@ -63,8 +63,12 @@ auto create_strided(const Shape& shape, const Strides& strides, const CreateOpti
     return window = make_empty_strided(creation, strides);
   };
   const auto flat = create < T, Rank == dynamic_rank ? dynamic_rank : 1,
-             Exec > ("xp::empty_strided", shape, options.dtype, make);
-  return window_of<std::remove_const_t<decltype(flat)>, Rank>(flat, window);
+             Exec > ("xp::empty_strided", shape, options, make);
+  if constexpr (AnyView<std::remove_const_t<decltype(flat)>>) {
+    return alias_view<Rank>(flat, window);
+  } else {
+    return Array(flat);
+  }
 }
 
 }  // namespace detail

@@ -16,6 +16,12 @@ class ShapeError : public Error {
   using Error::Error;
 };
 
+/// An axis that does not exist.
+class AxisError : public ShapeError {
+ public:
+  using ShapeError::ShapeError;
+};
+
 /// An index outside its axis.
 class IndexError : public Error {
  public:
@@ -32,6 +38,18 @@ class TypeError : public Error {
 class ValueError : public Error {
  public:
   using Error::Error;
+};
+
+/// A number that does not fit its dtype.
+class OverflowError : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
+/// Memory that cannot be allocated.
+class MemoryError : public ValueError {
+ public:
+  using ValueError::ValueError;
 };
 
 /// A call at the wrong time, such as before Kokkos::initialize.

@@ -24,8 +24,14 @@ struct LayerNormOptions {
   double eps = 1e-5;
 };
 
+struct NormalizeOptions {
+  double eps = 1e-12;
+};
+
 struct LinearOptions {
   Activation activation = Activation::none;
+  /// Adds x after the activation, or [x, x, ...] if the result is a whole number of times as wide.
+  bool residual = false;
 };
 
 /// A line of nothing but -inf gives NaN.
@@ -35,6 +41,8 @@ Array silu(const Array& x);
 Array gelu(const Array& x, const GeluOptions& options = {});
 /// (x - mean) / sqrt(variance + eps) * weight + bias, over the last axis.
 Array layer_norm(const Array& x, const LayerNormOptions& options = {});
+/// x / max(vector_norm(x), eps), over the last axis.
+Array normalize(const Array& x, const NormalizeOptions& options = {});
 
 /// activation(matmul(x, weight) + bias), in one pass over the result. `weight` is (inputs,
 /// outputs): pass PyTorch's through matrix_transpose.

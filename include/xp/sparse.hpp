@@ -10,19 +10,12 @@
 namespace xp {
 namespace detail {
 
-// By structure, because the graph's class changed its namespace in Kokkos Kernels 4.6.
-template <class G>
-concept CrsGraph = AnyView<typename G::row_map_type> && requires(const G& graph) {
-  graph.row_map;
-  graph.entries;
-};
-
 template <class M>
 concept CrsMatrix = KokkosSparse::is_crs_matrix<M>::value;
 
-/// A graph, a matrix that stands for its graph, or raw row offsets.
+/// A graph, a matrix that stands for its graph, a plan, or raw row offsets.
 template <class G>
-concept RowSource = CrsGraph<G> || CrsMatrix<G> || Operand<G>;
+concept RowSource = CrsGraph<G> || CrsMatrix<G> || std::is_same_v<G, SparsePlan> || Operand<G>;
 
 template <RowSource G>
 const auto& offsets_of(const G& graph) {
@@ -30,6 +23,8 @@ const auto& offsets_of(const G& graph) {
     return graph.graph.row_map;
   } else if constexpr (CrsGraph<G>) {
     return graph.row_map;
+  } else if constexpr (std::is_same_v<G, SparsePlan>) {
+    return graph.offsets();
   } else {
     return graph;
   }
@@ -46,6 +41,8 @@ Rows borrow_rows(const G& graph) {
     return borrow_rows(graph.graph);
   } else if constexpr (CrsGraph<G>) {
     return {borrow(graph.row_map), static_cast<std::int64_t>(graph.entries.extent(0))};
+  } else if constexpr (std::is_same_v<G, SparsePlan>) {
+    return {graph.offsets(), graph.num_entries(), true};
   } else {
     return {borrow(graph)};
   }

@@ -1,14 +1,16 @@
 #pragma once
 
-// Everything but the sparse functions, which need Kokkos Kernels: see xp/sparse.hpp.
+// Everything but what needs Kokkos Kernels, make_graph and the sparse softmax: see xp/sparse.hpp.
 
 #include "xp/arithmetic.hpp"
 #include "xp/array.hpp"
 #include "xp/as_view.hpp"
+#include "xp/attention.hpp"
 #include "xp/bincount.hpp"
 #include "xp/constants.hpp"
 #include "xp/conversion.hpp"
 #include "xp/creation.hpp"
+#include "xp/custom_gradient.hpp"
 #include "xp/dlpack.hpp"
 #include "xp/dtype_functions.hpp"
 #include "xp/edge_functions.hpp"
@@ -32,3 +34,4 @@
 #include "xp/shaping.hpp"
 #include "xp/statistics.hpp"
 #include "xp/subscript.hpp"
+#include "xp/tape.hpp"

@@ -1,10 +1,12 @@
 #include "core/call.hpp"
 
 #include <exception>
+#include <utility>
 
 #include "core/message.hpp"
 #include "core/pool.hpp"
 #include "core/runtime.hpp"
+#include "core/watch.hpp"
 
 namespace xp::detail {
 namespace {
@@ -108,6 +110,8 @@ Call::Call(const char* call_name, std::span<const Argument> arguments, Destinati
 }
 
 Call::~Call() {
+  if (written_.begin != written_.end && std::uncaught_exceptions() == exceptions_before_)
+    Watch::note_write(name(), written_);
   if (in_region_) runtime::pop_region();
   if (is_outermost_) outermost_call = nullptr;
 }
@@ -122,6 +126,10 @@ Array Call::result(Destination destination, const Shape& shape, DType dtype, Ord
                        shape);
     }
     require_writable("out", *out);
+    // Now, because a call that fails may leave anything there.
+    if (written_.begin != written_.end) Watch::note_write(name(), std::exchange(written_, {}));
+    const auto& storage = ArrayAccess::storage(*out);
+    if (storage && storage->history) storage->history->overwrite(name(), *out);
     return *out;
   }
   const ViewFactory* factory = destination.factory;
@@ -155,6 +163,9 @@ void Call::require_writable(const char* argument, const Array& array) const {
     fail<ValueError>(name(), "the elements of ", argument, " overlap each other: it has shape ",
                      array.shape(), " and strides ", array.strides());
   }
+  if (!Watch::any()) return;
+  written_ = region_of(array);
+  exceptions_before_ = std::uncaught_exceptions();
 }
 
 }  // namespace xp::detail

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/executor.hpp"
+#include "core/storage.hpp"
 
 namespace xp::detail {
 
@@ -32,7 +33,8 @@ class Call : public Executor {
   /// The same for a destination that the instance need not reach.
   Array result(Destination destination, const Shape& shape, DType dtype, Order order) const;
 
-  /// Throws unless the elements of `array` can each be written once.
+  /// Throws unless the elements of `array` can each be written once. Tapes learn of the write
+  /// when the call has succeeded.
   void require_writable(const char* argument, const Array& array) const;
 
  private:
@@ -40,6 +42,8 @@ class Call : public Executor {
   InstanceFrame frame_;
   bool is_outermost_;
   bool in_region_ = false;
+  mutable Region written_;
+  mutable int exceptions_before_ = 0;
 };
 
 /// The name for errors: that of the call in progress, if there is one.

@@ -213,7 +213,7 @@ XP_BINARY(logaddexp, Real) {
 }
 
 XP_COMPLEX(expm1) {
-  if (z.imag() == 0) return Z<T>(math::expm1(z.real()), z.imag());
+  if (z.imag() == 0) return Z<T>(math::expm1(z.real()) + 0, z.imag());  // -0 gives +0
   if (!(math::abs(z.real()) < 1) || !math::isfinite(z.imag())) {
     const Z<T> power = complex_math::exp(z);
     return Z<T>(power.real() - 1, power.imag());
@@ -259,6 +259,26 @@ XP_UNARY(gelu, Real) { return gated(a, math::erfc(a * T(-0.707106781186547524)) 
 // (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps its accuracy in the tail.
 XP_UNARY(gelu_tanh, Real) {
   return gated(a, element::sigmoid(a * (T(gelu_slope) + T(gelu_cubic) * a * a)));
+}
+
+// `a` is the result's gradient. `b` is the result of relu and tanh, and the input of the others.
+XP_BINARY(relu_backward, Real) { return b <= 0 ? T(0) : a; }
+XP_BINARY(tanh_backward, Real) { return a * (1 - b * b); }
+XP_BINARY(sigmoid_backward, Real) {
+  const T small = math::exp(-math::abs(b));
+  return a * (small / ((1 + small) * (1 + small)));
+}
+XP_BINARY(silu_backward, Real) {
+  return a * (element::sigmoid(b) + gated(b, element::sigmoid_backward(T(1), b)));
+}
+XP_BINARY(gelu_backward, Real) {
+  return a * (math::erfc(b * T(-0.707106781186547524)) / 2 +
+              gated(b, T(normal_peak) * math::exp(b * b / -2)));
+}
+XP_BINARY(gelu_tanh_backward, Real) {
+  const T u = b * (T(gelu_slope) + T(gelu_cubic) * b * b);
+  const T stretch = b * (T(gelu_slope) + T(3 * gelu_cubic) * b * b);
+  return a * (element::sigmoid(u) + gated(stretch, element::sigmoid_backward(T(1), u)));
 }
 
 #undef XP_UNARY

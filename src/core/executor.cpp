@@ -43,8 +43,11 @@ Array Executor::allocate(const Shape& shape, DType dtype, Order order) const {
   const int64_t bytes = bytes_to_allocate(name_, shape, dtype, space());
   PooledMemory memory = bytes > 0 ? acquire_memory(instance_, bytes) : PooledMemory{};
   if (bytes > 0 && memory.data == nullptr) throw_no_room(name_, shape, dtype, space());
-  return ArrayAccess::make({memory.data, dtype, space(), true, shape, dense_strides(shape, order)},
-                           std::move(memory.storage));
+  const Descriptor descriptor{memory.data, dtype, space(),
+                              true,        shape, dense_strides(shape, order)};
+  // An empty array needs a Storage too, where an in-place call can put its history.
+  if (bytes == 0) return alias_of(ArrayAccess::make(descriptor));
+  return ArrayAccess::make(descriptor, std::move(memory.storage));
 }
 
 void require_built(const char* call, DType dtype) {
@@ -60,8 +63,8 @@ int64_t bytes_to_allocate(const char* call, const Shape& shape, DType dtype, Spa
 }
 
 void throw_no_room(const char* call, const Shape& shape, DType dtype, Space space) {
-  fail<ValueError>(call, "cannot allocate ", checked_bytes(call, shape, dtype), " bytes of ", space,
-                   " memory for shape ", shape, " in ", dtype);
+  fail<MemoryError>(call, "cannot allocate ", checked_bytes(call, shape, dtype), " bytes of ",
+                    space, " memory for shape ", shape, " in ", dtype);
 }
 
 }  // namespace xp::detail

@@ -18,7 +18,13 @@ namespace xp::detail {
   X(gelu, 1, real_floating, same, costly)              \
   X(gelu_tanh, 1, real_floating, same, costly)         \
   X(exp_of_difference, 2, real_floating, same, costly) \
-  X(divide_or_zero, 2, real_floating, same, cheap)
+  X(divide_or_zero, 2, real_floating, same, cheap)     \
+  X(relu_backward, 2, real_floating, same, cheap)      \
+  X(tanh_backward, 2, real_floating, same, cheap)      \
+  X(sigmoid_backward, 2, real_floating, same, costly)  \
+  X(silu_backward, 2, real_floating, same, costly)     \
+  X(gelu_backward, 2, real_floating, same, costly)     \
+  X(gelu_tanh_backward, 2, real_floating, same, costly)
 
 #define XP_NAME(name, ...) name,
 enum class Function : std::uint8_t { XP_ALL_FUNCTIONS(XP_NAME) };
@@ -93,6 +99,7 @@ constexpr DType input_dtype(Function function, int input, DType dtype) {
 /// gelu_tanh(x) = x sigmoid(x (gelu_slope + gelu_cubic x^2))
 inline constexpr double gelu_slope = 1.59576912160573071;  // sqrt(8 / pi)
 inline constexpr double gelu_cubic = gelu_slope * 0.044715;
+inline constexpr double normal_peak = 0.398942280401432678;  // 1 / sqrt(2 pi)
 
 // For templates that device code uses, where a host function cannot be called.
 template <Function F>

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <utility>
+#include <functional>
 #include <vector>
 
 #include "core/loop.hpp"
 #include "core/message.hpp"
+#include "core/storage.hpp"
 #include "core/wide_int.hpp"
 
 namespace xp {
@@ -23,7 +24,7 @@ namespace detail {
 
 int resolve_axis(const char* call, const char* argument, int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) {
-    fail<ShapeError>(call, argument, " = ", axis, " is out of range for an array of rank ", rank);
+    fail<AxisError>(call, argument, " = ", axis, " is out of range for an array of rank ", rank);
   }
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
@@ -179,15 +180,9 @@ Span checked_span(const char* call, const Shape& shape, const Strides& strides, 
 
 bool may_overlap(const Array& a, const Array& b) {
   if (a.size() == 0 || b.size() == 0) return false;
-  const auto addresses = [](const Array& array) {
-    const Span span = span_of(array.shape(), array.strides());
-    const auto origin = reinterpret_cast<std::intptr_t>(array.data());
-    const int item = itemsize(array.dtype());
-    return std::pair(origin + span.first * item, origin + (span.last + 1) * item);
-  };
-  const auto [a_begin, a_end] = addresses(a);
-  const auto [b_begin, b_end] = addresses(b);
-  return a_begin < b_end && b_begin < a_end;
+  const Region first = region_of(a);
+  const Region second = region_of(b);
+  return std::less()(first.begin, second.end) && std::less()(second.begin, first.end);
 }
 
 bool same_elements(const Array& a, const Array& b) {

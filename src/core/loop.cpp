@@ -115,21 +115,29 @@ void walk_runs(const Loop& loop, int64_t begin, int64_t end, FunctionRef<void(co
     if (begin < end) visit({loop.offsets(begin), inner.stride, end - begin});
     return;
   }
-  // Divide once for each sweep of the next axis, not once for each run.
-  const Axis next = loop.axes[loop.rank - 2];
-  while (begin < end) {
-    Run run{loop.offsets(begin), inner.stride, 0};
-    int64_t column = begin % inner.extent;
-    for (int64_t row = begin / inner.extent % next.extent; row < next.extent && begin < end;
-         ++row) {
-      run.count = std::min(inner.extent - column, end - begin);
-      visit(run);
-      begin += run.count;
-      for (int operand = 0; operand < max_operands; ++operand) {
-        run.offset[operand] += next.stride[operand] - column * inner.stride[operand];
-      }
-      column = 0;
-    }
+  if (begin >= end) return;
+  // Only the first run needs divisions; the rest are counted off.
+  int64_t coordinates[max_loop_rank];
+  int64_t rest = begin;
+  for (int axis = loop.rank - 1; axis >= 0; rest /= loop.axes[axis--].extent)
+    coordinates[axis] = rest % loop.axes[axis].extent;
+  const auto move = [&](Offsets& offset, int axis, int64_t steps) {
+    coordinates[axis] += steps;
+    for (int operand = 0; operand < max_operands; ++operand)
+      offset[operand] += steps * loop.axes[axis].stride[operand];
+  };
+  const int last = loop.rank - 1;
+  Run run{loop.offsets(begin), inner.stride,
+          std::min(inner.extent - coordinates[last], end - begin)};
+  visit(run);
+  move(run.offset, last, -coordinates[last]);
+  for (begin += run.count; begin < end; begin += run.count) {
+    int axis = last - 1;
+    for (; coordinates[axis] + 1 == loop.axes[axis].extent; --axis)
+      move(run.offset, axis, -coordinates[axis]);
+    move(run.offset, axis, 1);
+    run.count = std::min(inner.extent, end - begin);
+    visit(run);
   }
 }
 

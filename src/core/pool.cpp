@@ -140,7 +140,7 @@ class Pool {
 
 class PooledStorage final : public Storage {
  public:
-  explicit PooledStorage(const Block& block) : block_(block) {}
+  PooledStorage(const Block& block, int64_t bytes) : block_(block), bytes_(bytes) {}
 
   ~PooledStorage() override {
     other_instances_.wait();
@@ -151,8 +151,15 @@ class PooledStorage final : public Storage {
     if (runtime::device_instance_id(instance) != block_.home) other_instances_.add(instance);
   }
 
+  bool is_pooled() const override { return true; }
+
+  std::optional<Region> own_region() const override {
+    return Region{static_cast<char*>(block_.data), static_cast<char*>(block_.data) + bytes_};
+  }
+
  private:
   Block block_;
+  int64_t bytes_;
   QueuedUses other_instances_;
 };
 
@@ -162,7 +169,7 @@ PooledMemory acquire_memory(Instance instance, int64_t bytes) {
   if (bytes > std::numeric_limits<int64_t>::max() / 2) return {};
   const Block block = Pool::get().acquire(instance, bytes);
   if (block.data == nullptr) return {};
-  return {block.data, std::make_shared<PooledStorage>(block)};
+  return {block.data, std::make_shared<PooledStorage>(block, bytes)};
 }
 
 void register_side_cache(SideCache cache) { Pool::get().add(cache); }

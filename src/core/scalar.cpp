@@ -87,7 +87,7 @@ bool Scalar::try_store(DType dtype, void* element) const {
 
 void Scalar::store(const char* call, const char* argument, DType dtype, void* element) const {
   if (!try_store(dtype, element))
-    detail::fail<ValueError>(call, argument, " = ", *this, " does not fit ", dtype);
+    detail::fail<OverflowError>(call, argument, " = ", *this, " does not fit ", dtype);
 }
 
 }  // namespace xp

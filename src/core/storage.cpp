@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/geometry.hpp"
 #include "core/runtime.hpp"
 #include "xp/detail/ops.hpp"
 
@@ -12,7 +13,16 @@ namespace {
 // Needs no record of uses: Kokkos waits for the device before it frees a View.
 class ViewStorage final : public Storage {
  public:
-  ViewStorage(void* view, void (*release)(void*)) : view_(view), release_(release) {}
+  ViewStorage(const Descriptor& descriptor, void* view, void (*release)(void*),
+              int (*use_count)(const void*))
+      : region_(region_of(ArrayAccess::make(descriptor))),
+        view_(view),
+        release_(release),
+        use_count_(use_count) {}
+
+  std::optional<Region> own_region() const override {
+    return use_count_(view_) == 1 ? std::optional(region_) : std::nullopt;
+  }
 
   ~ViewStorage() override {
     if (runtime::is_finalized()) {
@@ -23,14 +33,53 @@ class ViewStorage final : public Storage {
   }
 
  private:
+  Region region_;
   void* view_;
   void (*release_)(void*);
+  int (*use_count_)(const void*);
 };
+
+struct AliasStorage final : Storage {
+  AliasStorage(std::shared_ptr<Storage> memory, Region covered)
+      : owner(std::move(memory)), region(covered) {}
+
+  void note_use(Instance instance) override {
+    if (owner) owner->note_use(instance);
+  }
+  std::optional<Region> own_region() const override { return region; }
+
+  std::shared_ptr<Storage> owner;
+  Region region;
+};
+
+const std::shared_ptr<Storage>& owner_of(const Array& array) {
+  const std::shared_ptr<Storage>& storage = ArrayAccess::storage(array);
+  const auto* alias = dynamic_cast<const AliasStorage*>(storage.get());
+  return alias != nullptr ? alias->owner : storage;
+}
 
 }  // namespace
 
-Array share(const Descriptor& descriptor, void* owner, void (*release)(void*)) {
-  return ArrayAccess::make(descriptor, std::make_shared<ViewStorage>(owner, release));
+Array share(const Descriptor& descriptor, void* owner, void (*release)(void*),
+            int (*use_count)(const void*)) {
+  return ArrayAccess::make(descriptor,
+                           std::make_shared<ViewStorage>(descriptor, owner, release, use_count));
+}
+
+Region region_of(const Array& array) {
+  if (array.size() == 0 || array.data() == nullptr) return {bytes_of(array), bytes_of(array)};
+  const Span span = span_of(array.shape(), array.strides());
+  const int item = itemsize(array.dtype());
+  return {bytes_of(array) + span.first * item, bytes_of(array) + (span.last + 1) * item};
+}
+
+Array alias_of(const Array& array) {
+  return ArrayAccess::make(ArrayAccess::descriptor(array),
+                           std::make_shared<AliasStorage>(owner_of(array), region_of(array)));
+}
+
+Array unaliased(const Array& array) {
+  return ArrayAccess::make(ArrayAccess::descriptor(array), owner_of(array));
 }
 
 void QueuedUses::add(Instance instance) {

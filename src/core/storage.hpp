@@ -3,11 +3,30 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "xp/array.hpp"
 #include "xp/detail/instance.hpp"
 
 namespace xp::detail {
+
+/// The addresses [begin, end).
+struct Region {
+  char* begin = nullptr;
+  char* end = nullptr;
+};
+
+/// From the array's lowest element to just past its highest.
+Region region_of(const Array& array);
+
+/// How a tape came by the contents of some memory; see autograd/graph.hpp.
+class History {
+ public:
+  virtual ~History() = default;
+  /// Values that depend on no leaf are about to replace those of `part`.
+  virtual void overwrite(const char* call, const Array& part) = 0;
+};
 
 /// Keeps an Array's memory alive.
 class Storage {
@@ -19,7 +38,20 @@ class Storage {
 
   /// Kernels that use the memory are about to be queued on this device instance.
   virtual void note_use(Instance /*instance*/) {}
+
+  virtual bool is_pooled() const { return false; }
+
+  /// All of the memory, unless a View or another library can reach it without this Storage.
+  virtual std::optional<Region> own_region() const { return std::nullopt; }
+
+  /// Shared by every Array on this Storage, so views need no record of their own.
+  std::unique_ptr<History> history;
 };
+
+/// The same elements on a Storage of their own, which has no history.
+Array alias_of(const Array& array);
+/// The same elements, without keeping an alias's history alive.
+Array unaliased(const Array& array);
 
 /// The device instances that may still have kernels queued on some memory.
 class QueuedUses {

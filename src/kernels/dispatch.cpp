@@ -81,6 +81,18 @@ void softmax(const Executor& exec, const SoftmaxProblem& problem) {
   XP_DISPATCH(softmax, problem);
 }
 
+void sddmm(const Executor& exec, const SparseProduct& product) {
+  if (product.values.size() == 0) return;
+  if (product.of_rows.size() == 0) return fill(exec, product.values, {});
+  XP_DISPATCH(sddmm, product);
+}
+
+void spmm(const Executor& exec, const SparseProduct& product) {
+  if (product.of_rows.size() == 0) return;
+  if (product.values.size() == 0) return fill(exec, product.of_rows, {});
+  XP_DISPATCH(spmm, product);
+}
+
 void random_reals(const Executor& exec, const RandomSource& source, Distribution distribution,
                   const Array& y) {
   if (y.size() == 0) return;

@@ -58,6 +58,35 @@ struct FindSegmentStarts {
   }
 };
 
+struct NumberEntries {
+  IndexVector offsets;
+  int32_t* rows;
+
+  KOKKOS_FUNCTION void operator()(int64_t row) const {
+    for (int64_t k = offsets[row], end = offsets[row + 1]; k < end; ++k)
+      rows[k] = static_cast<int32_t>(row);
+  }
+};
+
+struct ListPairs {
+  int32_t* partners;
+  int64_t* mirrors;
+  const int64_t* offsets;
+  const int64_t* starts;
+  const int32_t* groups;
+
+  KOKKOS_FUNCTION void operator()(int64_t member) const {
+    const int64_t first = starts[groups[member]];
+    const int64_t count = starts[groups[member] + 1] - first;
+    const int64_t own = offsets[member];
+    const int64_t mirror = offsets[first] + member - first;
+    for (int64_t k = 0; k < count; ++k) {
+      partners[own + k] = static_cast<int32_t>(first + k);
+      mirrors[own + k] = mirror + k * count;
+    }
+  }
+};
+
 // Of the entries that name one row, only one can win its slot.
 struct ClaimRows {
   IndexVector order;
@@ -140,6 +169,22 @@ Array offsets_of_segments(const Executor& exec, const Array& ids, int64_t segmen
   launch(exec, "xp::segment_offsets", segments + 1,
          FindSegmentStarts{IndexVector(ids), ids.size(), data_of<int64_t>(offsets)}, 512);
   return offsets;
+}
+
+Array rows_of_entries(const Executor& exec, const Array& offsets, int64_t entries) {
+  Array rows = exec.allocate({entries}, int32);
+  if (entries > 0)
+    launch_uneven(exec, "xp::rows_of_entries", offsets.size() - 1, entries,
+                  NumberEntries{IndexVector(offsets), data_of<int32_t>(rows)});
+  return rows;
+}
+
+void list_pairs(const Executor& exec, const Array& partners, const Array& mirrors,
+                const Array& offsets, const Array& starts, const Array& groups) {
+  launch_uneven(
+      exec, "xp::list_pairs", groups.size(), partners.size(),
+      ListPairs{data_of<int32_t>(partners), data_of<int64_t>(mirrors), data_of<int64_t>(offsets),
+                data_of<int64_t>(starts), data_of<int32_t>(groups)});
 }
 
 Array rows_longest_first(const Executor& exec, const Array& offsets, int64_t longest) {

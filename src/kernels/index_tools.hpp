@@ -23,6 +23,14 @@ SortedIndex sort_indices(const Executor& exec, const Array& resolved, int64_t ex
 /// The CRS offsets, int64, of ascending ids.
 Array offsets_of_segments(const Executor& exec, const Array& ids, int64_t segments);
 
+/// The reverse: the row of each of the entries, as int32.
+Array rows_of_entries(const Executor& exec, const Array& offsets, int64_t entries);
+
+/// Member m of group groups[m] is paired, from offsets[m] on, with each of [starts[g], starts[g +
+/// 1]). `mirrors` gets the position of each pair's reverse.
+void list_pairs(const Executor& exec, const Array& partners, const Array& mirrors,
+                const Array& offsets, const Array& starts, const Array& groups);
+
 /// The rows from longest to shortest, as int64. No row is longer than `longest`.
 Array rows_longest_first(const Executor& exec, const Array& offsets, int64_t longest);
 

@@ -48,6 +48,27 @@ struct SoftmaxProblem {
   Array result;
   const Array* row_order = nullptr;
   bool masked_rows_to_zero = false;
+  // For the forward pass of w exp(x) / (row_sum(w exp(x)) + d). None overlaps the result.
+  const Array* weights = nullptr;
+  /// (batch, rows)
+  const Array* denominator = nullptr;
+  /// (batch, rows): receives the logarithm of each divisor that is not 0. Empty rows may be
+  /// skipped.
+  const Array* log_totals = nullptr;
+
+  bool is_general() const { return weights != nullptr || denominator != nullptr; }
+};
+
+/// A checked CRS graph, of contiguous int64 offsets and int32 columns, and operands in one float
+/// dtype. `values` is (heads, entries); the others are (heads, n, width), with contiguous rows.
+struct SparseProduct {
+  Array offsets;
+  Array columns;
+  /// Null, or the contiguous int64 position in `values` of each entry.
+  const Array* order;
+  Array values;
+  Array of_rows;
+  Array of_columns;
 };
 
 /// y = function(inputs), all of one shape. The inputs are converted to `dtype`, and `y` has the
@@ -104,6 +125,10 @@ struct Product {
   /* Returns the number of true entries, and writes only if `rows` has as many. Fences. */         \
   int64_t assign_rows(const Executor& exec, const Array& x, const Array& mask, const Array& rows); \
   void softmax(const Executor& exec, const SoftmaxProblem& problem);                               \
+  /* Writes `values`, and takes no order. */                                                       \
+  void sddmm(const Executor& exec, const SparseProduct& product);                                  \
+  /* Writes `of_rows`. */                                                                          \
+  void spmm(const Executor& exec, const SparseProduct& product);                                   \
   void random_reals(const Executor& exec, const RandomSource& source, Distribution distribution,   \
                     const Array& y);                                                               \
   void random_integers(const Executor& exec, const RandomSource& source, IntegerRange range,       \
@@ -126,9 +151,18 @@ namespace host {
 /// Joins dense row-major arrays, each seen as `rows` rows, side by side, in one pass over `y`.
 void concatenate_rows(const Executor& exec, const Array& y, std::span<const Array> parts,
                       int64_t rows);
-/// Layer normalisation of dense row-major rows. `weight` and `bias` are contiguous or null.
-void normalize_rows(const Executor& exec, const Array& y, const Array& x, const Array* weight,
-                    const Array* bias, double eps);
+
+/// layer_norm if it `centres`, or else normalize, of dense row-major operands in one dtype.
+struct Normalization {
+  bool centres;
+  double eps;
+  Array x;
+  std::optional<Array> weight = std::nullopt;
+  std::optional<Array> bias = std::nullopt;
+};
+/// Given the result's `gradient`, which `y` may be, it writes that of x instead.
+void normalize_rows(const Executor& exec, const Array& y, const Normalization& rows,
+                    const Array* gradient);
 }  // namespace host
 
 /// The value that `kind` leaves unchanged.

@@ -23,6 +23,19 @@ Array repeat_groups(const Call& call, const Array& x, int axis, bool whole_axis,
                  {.copy = true});
 }
 
+void join_into(const Call& call, const Array& y, const std::vector<Array>& arrays, int axis) {
+  const int64_t rows = y.size() > 0 ? size_of(call.name(), slice_axes(y.shape(), 0, axis)) : 0;
+  const auto dense = [](const Array& array) { return is_dense(array); };
+  if (!call.uses_device_kernels() && rows >= 4 * call.threads() && dense(y) &&
+      std::ranges::all_of(arrays, dense))
+    return kernels::host::concatenate_rows(call, y, arrays, rows);
+  int64_t begin = 0;
+  for (const Array& array : arrays) {
+    kernels::copy(call, narrow(y, axis, begin, array.shape()[axis]), array);
+    begin += array.shape()[axis];
+  }
+}
+
 Array triangle(const char* name, const Array& x, int64_t k, bool upper) {
   const Call call(name, {{"x", &x}});
   if (x.ndim() < 2) fail<ShapeError>(name, "x must have rank 2 or more, but has shape ", x.shape());
@@ -63,19 +76,17 @@ Array concat(const std::vector<Array>& arrays, const ConcatOptions& options) {
   Array y = call.allocate(with_extent(first.shape(), axis, length),
                           result_type(std::vector<DTypeLike>(arrays.begin(), arrays.end())),
                           order_of(first));
-  const int64_t rows = y.size() > 0 ? size_of(call.name(), slice_axes(y.shape(), 0, axis)) : 0;
-  const auto dense = [](const Array& array) { return is_dense(array); };
-  if (!call.uses_device_kernels() && rows >= 4 * call.threads() && dense(y) &&
-      std::ranges::all_of(arrays, dense)) {
-    kernels::host::concatenate_rows(call, y, arrays, rows);
-    return y;
-  }
-  int64_t begin = 0;
-  for (const Array& array : arrays) {
-    kernels::copy(call, narrow(y, axis, begin, array.shape()[axis]), array);
-    begin += array.shape()[axis];
-  }
-  return y;
+  join_into(call, y, arrays, axis);
+  Step step(call.name(), addresses_of(arrays));
+  if (!step) return y;
+  std::vector<int64_t> lengths;
+  lengths.reserve(arrays.size());
+  for (const Array& array : arrays) lengths.push_back(array.shape()[axis]);
+  return step.result(y, [lengths, axis](Pass& pass) {
+    int64_t begin = 0;
+    for (int k = 0; k < std::ssize(lengths); begin += lengths[k++])
+      pass.add(k, narrow(pass.gradient(), axis, begin, lengths[k]));
+  });
 }
 
 Array stack(const std::vector<Array>& arrays, const AxisOption<0>& options) {

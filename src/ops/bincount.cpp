@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ops/indices.hpp"
+#include "ops/saved_indices.hpp"
 
 namespace xp::detail {
 namespace {
@@ -51,7 +51,8 @@ Array bincount(const IndexOperand& x, const Array* weights, const BincountOption
   if (summary) indexer.verify(*summary);
 
   const DType dtype = weights != nullptr ? weights->dtype() : int64;
-  Array bins = call.result({length}, dtype);
+  Step step(call.name(), {weights}, destination);
+  Array bins = call.result(step.destination(), {length}, dtype, Order::row_major);
   if (may_overlap(x.array, bins) || (weights != nullptr && may_overlap(*weights, bins)))
     indexer.verify();
   indexer.keep_apart_from(bins);
@@ -63,7 +64,9 @@ Array bincount(const IndexOperand& x, const Array* weights, const BincountOption
   kernels::fill(call, sums, {});
   indexer.scatter(Combine::sum, sums, updates);
   kernels::copy(call, bins, sums);
-  return bins;
+  if (!step) return bins;
+  return step.result(bins, [saved = SavedIndices(step, {x.array}, {Indices::skip_negative})](
+                               Pass& pass) { pass.add(0, saved.gather(pass.gradient())); });
 }
 
 }  // namespace xp::detail

@@ -14,7 +14,25 @@ Array dense_copy(const Array& x, DType dtype) {
   const Call call("xp::copy", {{"x", &x}});
   Array y = call.allocate(x.shape(), dtype);
   kernels::copy(call, y, x);
-  return y;
+  Step step(call.name(), {&x});
+  return step ? step.result(y, pass_through) : y;
+}
+
+Array deliver(const Call& call, const Array& y, Destination destination) {
+  if (destination.out == nullptr && destination.factory == nullptr) return y;
+  Step step(call.name(), {&y}, destination);
+  Array result = call.result(step.destination(), y.shape(), y.dtype(), order_of(y));
+  kernels::copy(call, result, y);
+  return step ? step.result(result, pass_through) : result;
+}
+
+void assign_chosen(const Call& call, const Array& x, const Array& values,
+                   FunctionRef<void(const Array&, const Array&)> choose) {
+  const Array sources = filled_with(call, x.shape(), int64, -1);
+  choose(sources, reshape(iota(call, values.size()), values.shape()));
+  const Array chosen = take(reshape(cast_to(values, x.dtype()), {values.size()}),
+                            {reshape(sources, {x.size()})}, 0, {Indices::skip_negative}, {});
+  assign(call, x, where(sources >= 0, reshape(chosen, x.shape()), x));
 }
 
 Array contiguous(const Array& x) { return is_dense(x) ? x : dense_copy(x, x.dtype()); }
@@ -89,6 +107,13 @@ std::vector<Argument> arguments_of(const char* name, const std::vector<Array>& a
   arguments.reserve(arrays.size());
   for (const Array& array : arrays) arguments.push_back({name, &array});
   return arguments;
+}
+
+std::vector<const Array*> addresses_of(const std::vector<Array>& arrays) {
+  std::vector<const Array*> addresses;
+  addresses.reserve(arrays.size());
+  for (const Array& array : arrays) addresses.push_back(&array);
+  return addresses;
 }
 
 }  // namespace xp::detail

@@ -6,6 +6,7 @@
 #include <bitset>
 #include <vector>
 
+#include "autograd/step.hpp"
 #include "core/promotion.hpp"
 #include "ops/operands.hpp"
 #include "xp/axes.hpp"
@@ -26,6 +27,12 @@ Array elementwise(Function function, const ArrayOrScalar& a, const ArrayOrScalar
 Array cast_to(const Array& x, DType dtype);
 /// A new, dense, row-major array.
 Array dense_copy(const Array& x, DType dtype);
+/// A composed result, where the caller asked for it.
+Array deliver(const Call& call, const Array& y, Destination destination);
+/// Records an assignment to some elements of `x`. `choose(places, numbers)` does the same
+/// assignment on integers: `places` has the shape of `x`, and `numbers` that of `values`.
+void assign_chosen(const Call& call, const Array& x, const Array& values,
+                   FunctionRef<void(const Array&, const Array&)> choose);
 /// `x` itself if it is dense and row-major.
 Array contiguous(const Array& x);
 /// 0, 1, ..., count - 1 in int64.
@@ -52,11 +59,15 @@ AxisSet axis_set(const Shape& resolved);
 Array reduce(const Call& call, Function function, const Array& x, const Axes& axes, DType dtype,
              bool keepdims);
 
+/// Which elements a maximum or minimum, `best`, came from. They share its gradient equally.
+inline Array attains(const Array& x, const Array& best) { return logical_or(x == best, isnan(x)); }
+
 /// Refuses to look for the largest or smallest of no elements.
 void require_choices(const Call& call, const Array& x, const Axes& axes);
 /// The dtype of a sum or product of `x`.
 DType summed_dtype(const Call& call, const Array& x, std::optional<DType> named);
 
 std::vector<Argument> arguments_of(const char* name, const std::vector<Array>& arrays);
+std::vector<const Array*> addresses_of(const std::vector<Array>& arrays);
 
 }  // namespace xp::detail

@@ -1,3 +1,4 @@
+#include "autograd/step.hpp"
 #include "core/runtime.hpp"
 #include "ops/operands.hpp"
 #include "xp/precision.hpp"
@@ -13,8 +14,8 @@ void require_each_fits(const char* call, const Array& values, DType dtype) {
     const Scalar value =
         ScalarAccess::load(values.dtype(), bytes_of(values) + position * itemsize(values.dtype()));
     if (ScalarAccess::fits(value, dtype)) continue;
-    fail<ValueError>(call, "source", subscript(values.shape(), position), " = ", value,
-                     " does not fit ", dtype);
+    fail<OverflowError>(call, "source", subscript(values.shape(), position), " = ", value,
+                        " does not fit ", dtype);
   }
 }
 
@@ -54,10 +55,11 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   if (!needs_copy && conversion.copy != true) return x;
 
   if (conversion.literal) require_each_fits(call.name(), x, dtype);
-  Array y = call.result(destination, x.shape(), dtype, order_of(x));
+  Step step(call.name(), {conversion.detaches ? nullptr : &x}, destination);
+  Array y = call.result(step.destination(), x.shape(), dtype, order_of(x));
   copy_across(call, y, x);
   if (conversion.literal) runtime::fence(call.instance());  // the container may be a temporary
-  return y;
+  return step ? step.result(y, pass_through) : y;
 }
 
 Array literal_buffer(const char* name, const Shape& shape, DType dtype) {

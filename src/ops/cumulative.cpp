@@ -27,6 +27,19 @@ void scan_into(const Call& call, Function function, const Array& y, const Array&
   kernels::scan_blocks(call, function, y, x, axis, block, &carries);
 }
 
+Array sum_from_each(const Array& x, int axis) {
+  return flip(cumulative_sum(flip(x, {axis}), {axis}), {axis});
+}
+
+// A line's first zero has the gradient of the products without it, and what follows has none.
+Array product_gradient(const Array& g, const Array& x, int axis) {
+  const Array zeros = cumulative_sum(x == 0, {axis});
+  const Array first_zero = logical_and(x == 0, zeros == 1);
+  const Array terms = g * cumulative_prod(where(first_zero, 1, x), {axis});
+  return where(zeros == 0, sum_from_each(where(zeros == 0, terms, 0), axis) / x,
+               where(first_zero, sum_from_each(terms, axis), 0));
+}
+
 Array cumulative(const char* name, Function function, const Array& x,
                  const CumulativeOptions& options) {
   const Call call(name, {{"x", &x}});
@@ -40,11 +53,18 @@ Array cumulative(const char* name, Function function, const Array& x,
   Array y = call.allocate(with_extent(x.shape(), axis, length + initial), dtype, order_of(x));
   kernels::fill(call, narrow(y, axis, 0, initial),
                 ScalarAccess::element(function == Function::multiply, name, "the start", dtype));
-  if (x.size() == 0) return y;
-  const Array rest = narrow(y, axis, initial, length);
-  if (x.dtype() != dtype) kernels::copy(call, rest, x);
-  scan_into(call, function, rest, x.dtype() == dtype ? x : rest, axis);
-  return y;
+  if (x.size() > 0) {
+    const Array rest = narrow(y, axis, initial, length);
+    if (x.dtype() != dtype) kernels::copy(call, rest, x);
+    scan_into(call, function, rest, x.dtype() == dtype ? x : rest, axis);
+  }
+  Step step(name, {&x});
+  if (!step) return y;
+  const bool sums = function == Function::add;
+  return step.result(y, [=, input = sums ? Array() : step.save(x)](Pass& pass) {
+    const Array g = narrow(pass.gradient(), axis, initial, length);
+    pass.add(0, sums ? sum_from_each(g, axis) : product_gradient(g, input, axis));
+  });
 }
 
 }  // namespace
@@ -70,8 +90,8 @@ Array diff(const Array& x, const DiffOptions& options) {
   if (options.append) parts.push_back(*options.append);
   Array y = parts.size() > 1 || options.n == 0 ? concat(parts, {axis}) : x;
   if (options.n >= y.shape()[axis] || y.size() == 0) {
-    return call.allocate(
-        with_extent(y.shape(), axis, std::max<int64_t>(y.shape()[axis] - options.n, 0)), y.dtype());
+    return dense_copy(narrow(y, axis, 0, std::max<int64_t>(y.shape()[axis] - options.n, 0)),
+                      y.dtype());
   }
   for (int64_t pass = 0; pass < options.n; ++pass) {
     const Array later = narrow(y, axis, 1, y.shape()[axis] - 1);

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ops/composition.hpp"
+#include "ops/elementwise_gradients.hpp"
 #include "xp/precision.hpp"
 
 namespace xp {
@@ -59,7 +59,9 @@ class Elementwise {
   Array into_new() const {
     Array y = call_.allocate(shape_, result_dtype(function_, dtype_), order());
     run(y, false);
-    return y;
+    if (!is_inexact(y.dtype())) return y;
+    Step step(call_.name(), {argument(0).array, argument(1).array, argument(2).array});
+    return step ? record_elementwise(step, call_, function_, given_, y) : y;
   }
 
   void into(const Array& x) const {
@@ -70,10 +72,27 @@ class Elementwise {
     if (dtype_ != x.dtype())
       fail<TypeError>(call_.name(), "the result has dtype ", dtype_, ", but the left operand has ",
                       x.dtype());
+    const Array* other = given_[1]->array();
+    const bool adds = function_ == Function::add || function_ == Function::subtract;
+    if (!adds && (is_tracked(&x) || is_tracked(other))) return replace(x);
+    Step step(call_.name(), {other}, InPlaceOf{x});
     run(x, true);
+    if (!step) return;
+    step.added([subtracts = function_ == Function::subtract](Pass& pass) {
+      pass.add(0, subtracts ? -pass.gradient() : pass.take_gradient());
+    });
   }
 
  private:
+  // From copies, since the gradient may need the values that are about to be overwritten.
+  void replace(const Array& x) const {
+    const Array* other = given_[1]->array();
+    const ArrayOrScalar second = other != nullptr && may_overlap(*other, x)
+                                     ? dense_copy(*other, other->dtype())
+                                     : *given_[1];
+    assign(call_, x, elementwise(function_, dense_copy(x, x.dtype()), &second));
+  }
+
   Argument argument(int k) const {
     return k < arity(function_) ? Argument{input_name(function_, k), given_[k]->array()}
                                 : Argument{"", nullptr};
@@ -156,10 +175,13 @@ void update(const char* name, StandardFunction function, const Array& x,
 Array sigmoid(const Array& x, Destination destination) {
   const Call call("xp::sigmoid", {{"x", &x}}, destination);
   require_floats(call, "x", x);
-  Array y = call.result(x.shape(), x.dtype(), order_of(x));
+  Step step(call.name(), {&x}, destination);
+  Array y = call.result(step.destination(), x.shape(), x.dtype(), order_of(x));
   const Array input = apart_from_or_same(call, x, y);
   kernels::map(call, Function::sigmoid, y, input, input);
-  return y;
+  if (!step) return y;
+  const ArrayOrScalar operand = x;
+  return record_elementwise(step, call, Function::sigmoid, {&operand, nullptr, nullptr}, y);
 }
 
 }  // namespace detail

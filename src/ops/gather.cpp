@@ -1,6 +1,28 @@
-#include "ops/indices.hpp"
+#include "ops/saved_indices.hpp"
 
 namespace xp::detail {
+namespace {
+
+// The axes along which `table` was broadcast join `axis`, so that one scatter sums over them too.
+void add_along_axis(const Array& table, const Array& indices, const Array& values, int axis,
+                    const IndexOptions& options) {
+  Shape merged;
+  Shape trailing;
+  Shape kept;
+  for (int other = 0; other < table.ndim(); ++other) {
+    const bool joins = other == axis || table.shape()[other] == 1;
+    joins ? merged.push_back(other) : kept.push_back(table.shape()[other]);
+  }
+  for (int k = 0; k < merged.size(); ++k) trailing.push_back(k - merged.size());
+  const auto lines = [&](const Array& array) {
+    return reshape(moveaxis(array, merged, trailing), joined(kept, {-1}));
+  };
+  const Array sums = lines(table);
+  scatter_sum(sums, -1, lines(stretch_to(indices, values.shape())), lines(values), options,
+              {.out = &sums});
+}
+
+}  // namespace
 
 Array take(const Array& x, const IndexOperand& indices, std::optional<int64_t> given_axis,
            const IndexOptions& options, Destination destination) {
@@ -11,12 +33,17 @@ Array take(const Array& x, const IndexOperand& indices, std::optional<int64_t> g
   require_rank(call, "indices", indices.array, 1);
   Indexer indexer(call, "indices", indices, options, "x", axis, x.shape()[axis]);
 
-  Array y = call.result(with_extent(x.shape(), axis, indices.array.size()), x.dtype(), order_of(x));
+  Step step(call.name(), {&x}, destination);
+  Array y = call.result(step.destination(), with_extent(x.shape(), axis, indices.array.size()),
+                        x.dtype(), order_of(x));
   if (may_overlap(x, y) || may_overlap(indices.array, y))
     indexer.verify();  // before an input changes
   indexer.keep_apart_from(y);
   indexer.gather(y, apart_from(call, x, y));
-  return y;
+  if (!step) return y;
+  return step.result(y, [axis, saved = SavedIndices(step, indices, options)](Pass& pass) {
+    pass.add_with(0, [&](const Array& total) { saved.add_to(total, pass.gradient(), axis); });
+  });
 }
 
 Array take_along_axis(const Array& x, const Array& indices, int64_t given_axis,
@@ -36,12 +63,18 @@ Array take_along_axis(const Array& x, const Array& indices, int64_t given_axis,
     shape[other] = x.shape()[other];
   }
 
-  Array y = call.result(shape, x.dtype(), order_of(x));
+  Step step(call.name(), {&x}, destination);
+  Array y = call.result(step.destination(), shape, x.dtype(), order_of(x));
   if (may_overlap(x, y) || may_overlap(indices, y)) indexer.verify();
   indexer.keep_apart_from(y);
   indexer.gather(y, stretch_to(apart_from(call, x, y), with_extent(shape, axis, x.shape()[axis])),
                  stretch_to(indexer.indices(), shape));
-  return y;
+  if (!step) return y;
+  return step.result(y, [axis, options, saved = step.save(indices)](Pass& pass) {
+    pass.add_with(0, [&](const Array& total) {
+      add_along_axis(total, saved, pass.gradient(), axis, options);
+    });
+  });
 }
 
 }  // namespace xp::detail

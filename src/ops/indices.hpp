@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "ops/operands.hpp"
@@ -7,7 +8,7 @@
 namespace xp::detail {
 
 /// What an IndexPlan knows.
-struct PlanState {
+struct PlanState : std::enable_shared_from_this<PlanState> {
   /// In [0, extent), or -1 for padding.
   Array resolved;
   int64_t extent = 0;

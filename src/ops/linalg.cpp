@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "kernels/matrices.hpp"
-#include "ops/composition.hpp"
+#include "ops/elementwise_gradients.hpp"
 
 namespace xp {
 namespace detail {
@@ -58,6 +58,33 @@ class Elimination {
   Array singular_;
 };
 
+// The gradient of each determinant.
+Array cofactors(const Array& x, const Array& determinants) {
+  const Call call("xp::linalg::det", {{"x", &x}});
+  if (all(determinants))
+    return determinants(ellipsis, newaxis, newaxis) * matrix_transpose(linalg::inv(x));
+  const int64_t n = x.extent(-1);
+  const Array place = iota(call, n)(ellipsis, newaxis);
+  const Array others = reshape(iota(call, n - 1) + (iota(call, n - 1) >= place), {n * (n - 1)});
+  const Array struck = take_valid(take_valid(reshape(x, {-1, n, n}), others, 1), others, 2);
+  const Array minors =
+      linalg::det(swapaxes(reshape(struck, {struck.shape()[0], n, n - 1, n, n - 1}), 2, 3));
+  return reshape(where((place + iota(call, n)) % 2, -minors, minors), x.shape());
+}
+
+// Its gradient is 0 at the origin, where that of the square root is not finite.
+Array euclidean_norm(const Call& call, const Array& x, const SumOptions& options) {
+  Step step(call.name(), {&x});
+  Array y = sqrt(sum(square(x), {.axis = options.axis, .keepdims = true}));
+  if (step) {
+    y = step.result(y, [input = step.save(x), norms = step.save(y)](Pass& pass) {
+      pass.add(0, input * reusing(Function::divide_or_zero, pass.take_gradient(), norms));
+    });
+  }
+  return options.keepdims ? y
+                          : squeeze(y, resolve_axes(call.name(), "axis", options.axis, x.ndim()));
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -66,7 +93,12 @@ using namespace detail;
 Array linalg::det(const Array& x) {
   const Call call("xp::linalg::det", {{"x", &x}});
   square_batch(call, "x", x);
-  return Elimination(call, x, call.allocate({x.extent(-1), 0}, x.dtype())).determinants();
+  Step step(call.name(), {&x});
+  Array y = Elimination(call, x, call.allocate({x.extent(-1), 0}, x.dtype())).determinants();
+  if (!step) return y;
+  return step.result(y, [input = step.save(x), determinants = step.save(y)](Pass& pass) {
+    pass.add(0, pass.gradient()(ellipsis, newaxis, newaxis) * cofactors(input, determinants));
+  });
 }
 
 Array linalg::solve(const Array& x1, const Array& x2) {
@@ -77,7 +109,15 @@ Array linalg::solve(const Array& x1, const Array& x2) {
   if (x2.extent(-2) != x1.extent(-1))
     fail<ShapeError>(call.name(), "x1 has shape ", x1.shape(), ", but x2 has ", x2.extent(-2),
                      " rows");
-  return Elimination(call, x1, x2).solutions();
+  Step step(call.name(), {&x1, &x2});
+  Array y = Elimination(call, x1, x2).solutions();
+  if (!step) return y;
+  return step.result(y, [matrices = step.save(x1),
+                         solutions = step.needs(0) ? step.save(y) : Array()](Pass& pass) {
+    const Array of_sides = solve(matrix_transpose(matrices), pass.gradient());
+    if (pass.needs(0)) pass.add(0, -matmul(of_sides, matrix_transpose(solutions)));
+    pass.add(1, of_sides);
+  });
 }
 
 Array linalg::inv(const Array& x) {
@@ -99,10 +139,15 @@ Array linalg::vector_norm(const Array& x, const NormOptions& options) {
   const Array values = cast_to(x, at_least_float(x.dtype()));
   const SumOptions summed{options.axis, real_part(values.dtype()), options.keepdims};
   if (ord == 0) return sum(cast_to(values, bool_), summed);
-  if (ord == 2) return sqrt(sum(square(is_complex(values.dtype()) ? abs(values) : values), summed));
+  if (ord == 2)
+    return euclidean_norm(call, is_complex(values.dtype()) ? abs(values) : values, summed);
   if (ord == 1 || (ord > 0 && values.size() == 0)) return sum(abs(values), summed);
   if (std::isinf(ord)) return (ord > 0 ? max : min)(abs(values), {options.axis, options.keepdims});
-  return pow(sum(pow(abs(values), ord), summed), 1 / ord);
+  const Array total = sum(pow(abs(values), ord), summed);
+  // The root has no finite slope at 0.
+  return ord > 1 && is_tracked(&total)
+             ? where(total == 0, 0, pow(where(total == 0, 1, total), 1 / ord))
+             : pow(total, 1 / ord);
 }
 
 }  // namespace xp

@@ -3,8 +3,9 @@
 
 #include "kernels/index_tools.hpp"
 #include "kernels/neighbour_lists.hpp"
+#include "ops/composition.hpp"
+#include "ops/edge_functions.hpp"
 #include "ops/indices.hpp"
-#include "xp/detail/neighbour_ops.hpp"
 
 namespace xp::detail {
 namespace {
@@ -53,22 +54,32 @@ class GraphBuilder {
                          call_.allocate({selection.edges}, int32),
                          call_.allocate(triples, input_.x.dtype()), std::nullopt, std::nullopt};
     if (options_.shifts) edges.shifts = call_.allocate(triples, input_.x.dtype());
-    if (options_.origins) edges.origins = call_.allocate({selection.edges}, int32);
+    const bool tracks_shifts = is_tracked(lists_.shifts);
+    if (options_.origins || tracks_shifts) edges.origins = call_.allocate({selection.edges}, int32);
     kernels::write_edges(call_, lists_, selection, edges);
 
     auto graph = std::make_shared<GraphState>();
     graph->atoms = atoms();
     graph->offsets = read_only(selection.offsets);
-    graph->vectors = read_only(edges.vectors);
-    graph->shifts = edges.shifts;
-    if (edges.origins) graph->origins = read_only(*edges.origins);
+    graph->shifts = tracks_shifts ? taken_shifts(edges) : edges.shifts;
+    if (options_.origins) graph->origins = read_only(*edges.origins);
     graph->centres = plan(edges.centres, selection.highest_centre, &graph->offsets);
     graph->neighbours = plan(edges.neighbours, selection.highest_neighbour, nullptr);
+    Step step(call_.name(), {&input_.x, or_null(graph->shifts)});
+    graph->vectors =
+        read_only(step ? step.result(edges.vectors, edge_vectors_rule(*graph)) : edges.vectors);
     return graph;
   }
 
  private:
   int64_t atoms() const { return input_.x.shape()[0]; }
+
+  // Each edge's shift, by a call that the tape records.
+  Array taken_shifts(const kernels::Edges& edges) const {
+    const Array places =
+        pairs_ ? *edges.origins : cast_to(edges.centres, int64) * lists_.slots + *edges.origins;
+    return take_valid(reshape(*options_.shifts, {input_.neighbours.size(), 3}), places, 0);
+  }
 
   void require_int32_count(const char* argument, const char* things, int64_t count) const {
     if (count <= highest<int32_t>) return;

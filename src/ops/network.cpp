@@ -1,5 +1,6 @@
 #include "xp/network.hpp"
 
+#include "kernels/host/residual_layer.hpp"
 #include "ops/products.hpp"
 
 namespace xp {
@@ -27,14 +28,81 @@ void require_one_each(const Call& call, const char* argument, const Array* vecto
                      ", but must have shape ", Shape{length});
 }
 
-Array linear_layer(const Array& x, const Array& weight, const Array* bias, Activation activation) {
+void require_normalizable(const Call& call, const Array& x, double eps) {
+  require_floats(call, "x", x);
+  require_axes(call, "x", x);
+  if (!(eps >= 0)) fail<ValueError>(call.name(), "eps = ", Scalar(eps), " is not 0 or more");
+}
+
+Array normalized_on_host(const Call& call, const kernels::host::Normalization& rows) {
+  Array y = call.allocate(rows.x.shape(), rows.x.dtype());
+  kernels::host::normalize_rows(call, y, rows, nullptr);
+  Step step(call.name(), {&rows.x, or_null(rows.weight), or_null(rows.bias)});
+  if (!step) return y;
+  kernels::host::Normalization saved{rows.centres, rows.eps, step.save(rows.x)};
+  if (rows.weight && step.needs(0)) saved.weight = step.save(*rows.weight);
+  return step.result(y, [saved](Pass& pass) {
+    const Array g = contiguous(pass.take_gradient());
+    const Call backward(backward_name, {{"a gradient", &g}});
+    if (pass.needs(1)) pass.add(1, g * normalized_on_host(backward, {true, saved.eps, saved.x}));
+    pass.add(2, g);
+    if (!pass.needs(0)) return;
+    Array slopes = is_expendable(g) ? g : backward.allocate(g.shape(), g.dtype());
+    kernels::host::normalize_rows(backward, slopes, saved, &g);
+    pass.add(0, std::move(slopes));
+  });
+}
+
+// The form that inference takes: frozen weights, and tanh. `x` is a matrix.
+Array fused_residual_layer(const Call& call, const Array& x, const Array& weight,
+                           const Array* bias) {
+  Step step(call.name(), {&x});
+  Array y = call.allocate({x.shape()[0], weight.shape()[1]}, x.dtype());
+  const Array activations = step ? call.allocate(y.shape(), y.dtype()) : y;
+  const std::optional<Array> offsets =
+      bias != nullptr ? std::optional(contiguous(*bias)) : std::nullopt;
+  kernels::host::residual_layer(call, y, activations, contiguous(x), contiguous(weight),
+                                or_null(offsets));
+  if (!step) return y;
+  return step.result(y, [saved = step.save(activations), w = step.save(weight)](Pass& pass) {
+    const Call backward(backward_name, {{"a gradient", &pass.gradient()}});
+    Array dx = backward.allocate({saved.shape()[0], w.shape()[0]}, w.dtype());
+    kernels::host::residual_layer_backward(backward, dx, contiguous(pass.gradient()), saved,
+                                           contiguous(matrix_transpose(w)));
+    pass.add(0, std::move(dx));
+  });
+}
+
+Array residual_layer(const Call& call, const Array& x, const Array& weight, const Array* bias,
+                     Activation activation) {
+  const int64_t inputs = weight.shape()[0];
+  const int64_t outputs = weight.shape()[1];
+  if (x.extent(-1) != inputs || inputs == 0 || outputs == 0 || outputs % inputs != 0) {
+    fail<ShapeError>(call.name(), "x has shape ", x.shape(), " and weight ", weight.shape(),
+                     ", but a residual needs a whole number of outputs for each input");
+  }
+  const Array rows = reshape(x, {-1, inputs});
+  const Shape shape = with_extent(x.shape(), x.ndim() - 1, outputs);
+  const auto is_frozen = [&](const Array* part) {
+    return part == nullptr || (!is_tracked(part) && part->dtype() == x.dtype());
+  };
+  if (activation == Activation::tanh && !call.uses_device_kernels() && is_frozen(&weight) &&
+      is_frozen(bias) && kernels::host::fits_residual_layer(weight))
+    return reshape(fused_residual_layer(call, rows, weight, bias), shape);
+  const Array y = matrix_product(call, rows, weight, bias, function_of(activation));
+  return reshape(reshape(y, {-1, outputs / inputs, inputs}) + rows(slice(), newaxis), shape);
+}
+
+Array linear_layer(const Array& x, const Array& weight, const Array* bias,
+                   const LinearOptions& options) {
   const Call call("xp::linear", {{"x", &x}, {"weight", &weight}, {"bias", bias}});
   require_floats(call, "x", x);
   require_axes(call, "x", x);
   require_floats(call, "weight", weight);
   require_rank(call, "weight", weight, 2);
   require_one_each(call, "bias", bias, weight.shape()[1]);
-  return matrix_product(call, x, weight, bias, function_of(activation));
+  return options.residual ? residual_layer(call, x, weight, bias, options.activation)
+                          : matrix_product(call, x, weight, bias, function_of(options.activation));
 }
 
 }  // namespace
@@ -55,30 +123,30 @@ Array softmax(const Array& x, const AxisOption<-1>& options) {
   const int axis = resolve_axis(call.name(), "axis", options.axis, x.ndim());
   if (x.size() == 0) return dense_copy(x, x.dtype());
   const Array lines = moveaxis(x, axis, -1);
-  if (!is_dense(lines)) {
-    const ArrayOrScalar largest = max(x, {axis, true});
-    const Array powers = elementwise(Function::exp_of_difference, x, &largest);
-    return powers / sum(powers, {.axis = axis, .keepdims = true});
+  if (is_dense(lines)) {  // they are the rows of a CRS matrix
+    const int64_t length = x.shape()[axis];
+    const Array y = sparse_softmax({iota(call, x.size() / length + 1) * length},
+                                   reshape(lines, {-1}), {.check = false}, {});
+    return moveaxis(reshape(y, lines.shape()), -1, axis);
   }
-  // Dense lines are the rows of a CRS matrix.
-  const Array y = call.allocate(lines.shape(), x.dtype());
-  const int64_t length = x.shape()[axis];
-  kernels::softmax(call, {.offsets = iota(call, x.size() / length + 1) * length,
-                          .logits = reshape(lines, {1, -1}),
-                          .result = reshape(y, {1, -1})});
-  return moveaxis(y, -1, axis);
+  const SumOptions along{.axis = axis, .keepdims = true};
+  Step step(call.name(), {&x});
+  const ArrayOrScalar largest = max(x, {axis, true});
+  Array y = elementwise(Function::exp_of_difference, x, &largest);
+  y /= sum(y, along);
+  if (!step) return y;
+  return step.result(y, [along, shares = step.save(y)](Pass& pass) {
+    pass.add(0, shares * (pass.gradient() - sum(shares * pass.gradient(), along)));
+  });
 }
 
 Array layer_norm(const Array& x, const LayerNormOptions& options) {
   const Array* weight = or_null(options.weight);
   const Array* bias = or_null(options.bias);
   const Call call("xp::layer_norm", {{"x", &x}, {"weight", weight}, {"bias", bias}});
-  require_floats(call, "x", x);
-  require_axes(call, "x", x);
+  require_normalizable(call, x, options.eps);
   require_one_each(call, "weight", weight, x.extent(-1));
   require_one_each(call, "bias", bias, x.extent(-1));
-  if (!(options.eps >= 0))
-    fail<ValueError>(call.name(), "eps = ", Scalar(options.eps), " is not 0 or more");
   const DType dtype = result_type(x, options.weight.value_or(x), options.bias.value_or(x));
   const Array input = cast_to(x, dtype);
 
@@ -91,18 +159,24 @@ Array layer_norm(const Array& x, const LayerNormOptions& options) {
   const auto dense = [&](const Array* vector) {
     return vector != nullptr ? std::optional(contiguous(cast_to(*vector, dtype))) : std::nullopt;
   };
-  Array y = call.allocate(x.shape(), dtype);
-  kernels::host::normalize_rows(call, y, contiguous(input), or_null(dense(weight)),
-                                or_null(dense(bias)), options.eps);
-  return y;
+  return normalized_on_host(call,
+                            {true, options.eps, contiguous(input), dense(weight), dense(bias)});
+}
+
+Array normalize(const Array& x, const NormalizeOptions& options) {
+  const Call call("xp::normalize", {{"x", &x}});
+  require_normalizable(call, x, options.eps);
+  if (call.uses_device_kernels() || x.size() == 0)
+    return x / maximum(linalg::vector_norm(x, {-1, true}), options.eps);
+  return normalized_on_host(call, {false, options.eps, contiguous(x)});
 }
 
 Array linear(const Array& x, const Array& weight, const Array& bias, const LinearOptions& options) {
-  return linear_layer(x, weight, &bias, options.activation);
+  return linear_layer(x, weight, &bias, options);
 }
 
 Array linear(const Array& x, const Array& weight, const LinearOptions& options) {
-  return linear_layer(x, weight, nullptr, options.activation);
+  return linear_layer(x, weight, nullptr, options);
 }
 
 }  // namespace xp

@@ -4,6 +4,7 @@
 
 #include "core/loop.hpp"
 #include "kernels/matrices.hpp"
+#include "ops/elementwise_gradients.hpp"
 
 namespace xp {
 namespace detail {
@@ -82,6 +83,41 @@ void multiply_into(const Call& call, kernels::Product product) {
   if (!multiply_in_parts(call, product)) kernels::product(call, product);
 }
 
+// matmul(left, right), laid out as the factor that it is the gradient of.
+Array product_like(const Array& left, const Array& right, bool transposed) {
+  return transposed ? matrix_transpose(matmul(matrix_transpose(right), matrix_transpose(left)))
+                    : matmul(left, right);
+}
+
+bool is_transposed(const Array& matrices) {
+  const auto layout = kernels::blas_layout(matrices);
+  return layout && layout->transposed;
+}
+
+Array as_rows(const Array& matrices) {
+  return reshape(matrices, {size_of("", slice_axes(matrices.shape(), 0, matrices.ndim() - 1)),
+                            matrices.extent(-1)});
+}
+
+// Inputs: a, b and the bias. Each factor is saved for the other's gradient alone.
+Rule product_rule(Step& step, const kernels::Product& product) {
+  return [a = step.needs(1) ? step.save(product.a) : Array(),
+          b = step.needs(0) ? step.save(product.b) : Array(),
+          c = product.activation ? step.save(product.c) : Array(), activation = product.activation,
+          turns_a = is_transposed(product.a), turns_b = is_transposed(product.b),
+          shares_b = product.b.ndim() == 2](Pass& pass) {
+    Array g = pass.take_gradient();
+    if (activation)
+      g = reusing(activation == Function::tanh ? Function::tanh_backward : Function::relu_backward,
+                  std::move(g), c);
+    if (pass.needs(0)) pass.add(0, product_like(g, matrix_transpose(b), turns_a));
+    if (pass.needs(1))
+      pass.add(1, product_like(matrix_transpose(shares_b ? as_rows(a) : a),
+                               shares_b ? as_rows(g) : g, turns_b));
+    pass.add(2, std::move(g));
+  };
+}
+
 // The operand with the axis last.
 Array along_last(const Call& call, const char* argument, const Array& x, int64_t axis, int rank) {
   require_axes(call, argument, x);
@@ -93,6 +129,10 @@ Array along_last(const Call& call, const char* argument, const Array& x, int64_t
 
 Array matrix_product(const Call& call, const Array& x1, const Array& x2, const Array* bias,
                      std::optional<Function> activation) {
+  // The other activations' gradients need their input, which the fused product never stores.
+  if (activation && activation != Function::tanh && activation != Function::relu &&
+      (is_tracked(&x1) || is_tracked(&x2) || is_tracked(bias)))
+    return elementwise(*activation, matrix_product(call, x1, x2, bias));
   require_axes(call, "x1", x1);
   require_axes(call, "x2", x2);
   const Array a = x1.ndim() == 1 ? restride(x1, {1, x1.size()}, {0, x1.strides()[0]}) : x1;
@@ -106,9 +146,12 @@ Array matrix_product(const Call& call, const Array& x1, const Array& x2, const A
   if (bias != nullptr) dtype = promote(dtype, bias->dtype());
   if (is_bool(dtype)) fail<TypeError>(call.name(), "the operands must be numbers, not bool");
   Shape shape = broadcast_pair(call.name(), batch_axes(a), batch_axes(b));
-  const Array c = call.allocate(joined(shape, {a.extent(-2), b.extent(-1)}), dtype);
+  Step step(call.name(), {&a, &b, bias});
+  Array c = call.allocate(joined(shape, {a.extent(-2), b.extent(-1)}), dtype);
   const Array offsets = bias != nullptr ? contiguous(cast_to(*bias, dtype)) : Array();
-  multiply_into(call, {c, a, b, bias != nullptr ? &offsets : nullptr, activation});
+  const kernels::Product product{c, a, b, bias != nullptr ? &offsets : nullptr, activation};
+  multiply_into(call, product);
+  if (step) c = step.result(c, product_rule(step, product));
   if (x1.ndim() > 1) shape.push_back(a.extent(-2));
   if (x2.ndim() > 1) shape.push_back(b.extent(-1));
   return restride(c, shape, dense_strides(shape));

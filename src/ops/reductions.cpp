@@ -56,8 +56,10 @@ DType summed_dtype(const Call& call, const Array& x, std::optional<DType> named)
   return default_int() == int64 ? uint64 : uint32;
 }
 
-Array reduce(const Call& call, Function function, const Array& x, const Axes& axes, DType dtype,
-             bool keepdims) {
+namespace {
+
+Array reduced_values(const Call& call, Function function, const Array& x, const Axes& axes,
+                     DType dtype, bool keepdims) {
   const AxisSet reduced = axis_set(resolve_axes(call.name(), "axis", axes, x.ndim()));
   Shape shape;
   Strides strides;
@@ -98,6 +100,39 @@ Array reduce(const Call& call, Function function, const Array& x, const Axes& ax
       result_strides.push_back(reduced[axis] ? 1 : y.strides()[next++]);
   }
   return restride(y, result_shape, result_strides);
+}
+
+// The product of the others, without dividing by a zero.
+Array product_slopes(const Array& x, const Axes& axes) {
+  const Array is_zero = x == 0;
+  const Array factors = where(is_zero, 1, x);
+  const Array other_zeros = count_nonzero(is_zero, {axes, true}) - is_zero;
+  return where(other_zeros, 0, prod(factors, {.axis = axes, .keepdims = true}) / factors);
+}
+
+}  // namespace
+
+Array reduce(const Call& call, Function function, const Array& x, const Axes& axes, DType dtype,
+             bool keepdims) {
+  Step step(call.name(), {is_inexact(dtype) ? &x : nullptr});
+  Array y = reduced_values(call, function, x, axes, dtype, keepdims);
+  if (!step) return y;
+  Shape kept = x.shape();
+  for (const int64_t axis : resolve_axes(call.name(), "axis", axes, x.ndim()))
+    kept[static_cast<int>(axis)] = 1;
+  if (function == Function::add)
+    return step.result(y, [kept](Pass& pass) { pass.add(0, reshape(pass.take_gradient(), kept)); });
+  if (function == Function::multiply) {
+    return step.result(y, [kept, axes, input = step.save(x)](Pass& pass) {
+      pass.add(0, reshape(pass.gradient(), kept) * product_slopes(input, axes));
+    });
+  }
+  return step.result(
+      y, [axes, input = step.save(x), best = step.save(reshape(y, kept))](Pass& pass) {
+        const Array wins = attains(input, best);
+        const Array winners = sum(wins, {axes, best.dtype(), true});
+        pass.add(0, where(wins, reshape(pass.gradient(), best.shape()) / winners, 0));
+      });
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-#include "ops/indices.hpp"
+#include "ops/saved_indices.hpp"
 
 namespace xp::detail {
 namespace {
@@ -32,8 +32,22 @@ void combine_at(Combine kind, const Array& x, const IndexOperand& indices,
   }
   const Array updates = values.scalar ? scalar_array(call, "values", *values.scalar, x.dtype())
                                       : apart_from(call, values.array, x);
+  const Array rows = updates.ndim() == 0 ? stretch_to(updates, shape) : updates;
   indexer.keep_apart_from(x);
-  indexer.scatter(kind, x, updates.ndim() == 0 ? stretch_to(updates, shape) : updates);
+  const Array* given = values.scalar ? nullptr : &values.array;
+  if (kind == Combine::sum) {
+    Step step(call.name(), {given}, InPlaceOf{x});
+    indexer.scatter(kind, x, rows);
+    if (!step || !step.needs(0)) return;
+    return step.added([saved = SavedIndices(step, indices, options)](Pass& pass) {
+      pass.add(0, saved.gather(pass.gradient()));
+    });
+  }
+  Step step(call.name(), {given, &x}, Destination{.out = &x});
+  if (!step) return indexer.scatter(kind, x, rows);
+  const Array y = dense_copy(x, x.dtype());
+  indexer.scatter(kind, y, rows);
+  step.result(y, extreme_rule(step, SavedIndices(step, indices, options), rows, &x, y));
 }
 
 Array scatter_sum(const Array& input, int64_t dim, const Array& index, const Array& src,
@@ -53,7 +67,8 @@ Array scatter_sum(const Array& input, int64_t dim, const Array& index, const Arr
   }
   Indexer indexer(call, "index", {index}, options, "input", axis, input.shape()[axis]);
 
-  Array y = call.result(input.shape(), input.dtype(), order_of(input));
+  Step step(call.name(), {&input, &src}, destination);
+  Array y = call.result(step.destination(), input.shape(), input.dtype(), order_of(input));
   const bool overwrites_input = may_overlap(index, y) || may_overlap(src, y) ||
                                 (may_overlap(input, y) && !same_elements(input, y));
   if (overwrites_input) indexer.verify();
@@ -61,7 +76,12 @@ Array scatter_sum(const Array& input, int64_t dim, const Array& index, const Arr
   const Array updates = apart_from(call, src, y);
   kernels::copy(call, y, apart_from_or_same(call, input, y));
   indexer.scatter(Combine::sum, y, stretch_to(indexer.indices(), src.shape()), updates);
-  return y;
+  if (!step) return y;
+  const Array saved = step.needs(1) ? stretch_to(step.save(index), src.shape()) : Array();
+  return step.result(y, [axis, options, saved](Pass& pass) {
+    if (pass.needs(1)) pass.add(1, take_along_axis(pass.gradient(), saved, axis, options, {}));
+    pass.add(0, pass.take_gradient());
+  });
 }
 
 }  // namespace xp::detail

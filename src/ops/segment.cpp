@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "kernels/index_tools.hpp"
-#include "ops/indices.hpp"
+#include "ops/saved_indices.hpp"
+#include "sparse/softmax.hpp"
 
 namespace xp::detail {
 namespace {
@@ -106,25 +107,62 @@ void softmax_into(const Call& call, Indexer& ids, const Array& y, const Array& d
   });
 }
 
+Rule segment_rule(Segment kind, Step& step, const SavedIndices& ids, int64_t segments,
+                  const Array& data, const Array& y) {
+  if (kind == Segment::max) return extreme_rule(step, ids, data, nullptr, y);
+  if (kind == Segment::sum) return [ids](Pass& pass) { pass.add(0, ids.gather(pass.gradient())); };
+  if (kind == Segment::softmax) {
+    return [ids, segments, shares = step.save(y)](Pass& pass) {
+      const Array& g = pass.gradient();
+      pass.add(0, shares * (g - ids.gather(ids.sums(shares * g, segments))));
+    };
+  }
+  return [ids, segments, rows = data.shape()[0]](Pass& pass) {
+    const Array& g = pass.gradient();
+    const Array one = filled_with(Call(backward_name, {{"a gradient", &g}}), {}, int64, 1);
+    const Array counts = cast_to(ids.sums(stretch_to(one, {rows}), segments), g.dtype());
+    pass.add(0, ids.gather(g / spread_leading(counts, g.shape())));
+  };
+}
+
+void require_segments(const Call& call, Segment kind, const Array& data, const Array& ids,
+                      int64_t num_segments) {
+  require_axes(call, "data", data);
+  if (kind == Segment::max) require_ordered(call, "data", data);
+  if (kind == Segment::mean || kind == Segment::softmax) require_floats(call, "data", data);
+  if (ids.shape() != Shape{data.shape()[0]}) {
+    fail<ShapeError>(call.name(), "ids has shape ", ids.shape(), ", but data of shape ",
+                     data.shape(), " needs one id for each row");
+  }
+  if (num_segments < 0)
+    fail<ValueError>(call.name(), "num_segments = ", num_segments, " is negative");
+}
+
 }  // namespace
+
+Array segment_softmax_with(const Array& data, const IndexOperand& given_ids, int64_t num_segments,
+                           const SegmentSoftmaxOptions& options, Destination destination) {
+  const IndexOptions indexing{options.indices, options.deterministic};
+  if (!options.scale && !options.weights && !options.denominator)
+    return segment(Segment::softmax, data, given_ids, num_segments, indexing, destination);
+  const Call call(name_of(Segment::softmax), {{"data", &data}, {"ids", &given_ids.array}},
+                  destination);
+  require_segments(call, Segment::softmax, data, given_ids.array, num_segments);
+  Indexer ids(call, "ids", given_ids, indexing, "the segments", 0, num_segments);
+  ids.verify();
+  return deliver(call, general_segment_softmax(call, data, ids, options), destination);
+}
 
 Array segment(Segment kind, const Array& given_data, const IndexOperand& given_ids,
               int64_t num_segments, const IndexOptions& options, Destination destination) {
   const Call call(name_of(kind), {{"data", &given_data}, {"ids", &given_ids.array}}, destination);
-  require_axes(call, "data", given_data);
-  if (kind == Segment::max) require_ordered(call, "data", given_data);
-  if (kind == Segment::mean || kind == Segment::softmax) require_floats(call, "data", given_data);
-  if (given_ids.array.shape() != Shape{given_data.shape()[0]}) {
-    fail<ShapeError>(call.name(), "ids has shape ", given_ids.array.shape(), ", but data of shape ",
-                     given_data.shape(), " needs one id for each row");
-  }
-  if (num_segments < 0)
-    fail<ValueError>(call.name(), "num_segments = ", num_segments, " is negative");
+  require_segments(call, kind, given_data, given_ids.array, num_segments);
   Indexer ids(call, "ids", given_ids, options, "the segments", 0, num_segments);
 
   const Shape shape = kind == Segment::softmax ? given_data.shape()
                                                : with_extent(given_data.shape(), 0, num_segments);
-  Array y = call.result(shape, given_data.dtype(), order_of(given_data));
+  Step step(call.name(), {&given_data}, destination);
+  Array y = call.result(step.destination(), shape, given_data.dtype(), order_of(given_data));
   if (may_overlap(given_data, y) || may_overlap(given_ids.array, y))
     ids.verify();  // before an input changes
   ids.keep_apart_from(y);
@@ -140,7 +178,9 @@ Array segment(Segment kind, const Array& given_data, const IndexOperand& given_i
         kind == Segment::sum ? ElementBytes{} : kernels::identity_element(combine, y.dtype()));
     ids.scatter(combine, y, data);
   }
-  return y;
+  if (!step) return y;
+  return step.result(y, segment_rule(kind, step, SavedIndices(step, given_ids, options),
+                                     num_segments, given_data, y));
 }
 
 }  // namespace xp::detail

@@ -1,4 +1,4 @@
-#include "ops/operands.hpp"
+#include "ops/composition.hpp"
 
 namespace xp::detail {
 
@@ -14,6 +14,15 @@ void setitem_at(const Array& x, const Array& given_mask, const ValueOperand& val
     fail<ShapeError>(call.name(), "mask of shape ", given_mask.shape(),
                      " does not match the leading axes of x, of shape ", x.shape());
   }
+  if (!values.scalar) require_widens(call, "values", values.array, "x", x);
+  if (is_tracked(&x) || (!values.scalar && is_tracked(&values.array))) {
+    return assign_chosen(
+        call, x,
+        values.scalar ? scalar_array(call, "values", *values.scalar, x.dtype()) : values.array,
+        [&](const Array& places, const Array& numbers) {
+          setitem_at(places, given_mask, {numbers});
+        });
+  }
   const Shape row = slice_axes(x.shape(), given_mask.ndim(), x.ndim());
   const Array mask = apart_from(call, given_mask, x);
   if (values.scalar) {
@@ -22,7 +31,7 @@ void setitem_at(const Array& x, const Array& given_mask, const ValueOperand& val
   }
 
   const Array& given = values.array;
-  require_widens(call, "values", given, "x", x);
+
   const bool is_one_row = given.ndim() == 0 || given.shape() == row;
   if (!is_one_row && slice_axes(given.shape(), 1, given.ndim()) != row) {
     fail<ShapeError>(call.name(), "values has shape ", given.shape(),

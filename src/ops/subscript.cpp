@@ -111,7 +111,11 @@ class Selection {
   void add(const Array& array) {
     choosers_.push_back({array, shape_.size(), axis_});
     if (!is_bool(array.dtype())) return keep(1);
-    if (slice_axes(x_.shape(), axis_, axis_ + array.ndim()) != array.shape()) {
+    const auto fits = [](int64_t own, int64_t wanted) {
+      return own == wanted || own == 0;
+    };  // as the standard says
+    if (!std::ranges::equal(array.shape(), slice_axes(x_.shape(), axis_, axis_ + array.ndim()),
+                            fits)) {
       fail<IndexError>(call_, "a mask of shape ", array.shape(),
                        " does not match the array, of shape ", x_.shape(), ", from axis ", axis_);
     }
@@ -129,16 +133,22 @@ class Selection {
   std::vector<Chooser> choosers_;
 };
 
-/// What the arrays choose, as rows of a table over the view's own memory.
+/// What the arrays choose, as rows of a table over the view's own memory. That table may overlap
+/// itself, so a tracked array, whose gradient takes the table's shape, is read from a compact one.
 class Chosen {
  public:
   Chosen(const Call& call, const Selection& selection) : place_(selection.place()) {
     const Array view = selection.view();
     AxisSet indexed;
     Span span;
+    const bool compact = is_tracked(&view);
     std::optional<Array> rows;
     const auto include = [&](const Array& index, int axis) {
       indexed.set(static_cast<std::size_t>(axis));
+      if (compact) {
+        rows = rows ? *rows * view.shape()[axis] + index : index;
+        return;
+      }
       const int64_t stride = view.strides()[axis];
       (stride < 0 ? span.first : span.last) +=
           std::max<int64_t>(view.shape()[axis] - 1, 0) * stride;
@@ -154,15 +164,24 @@ class Chosen {
       for (const Array& index : nonzero(mask)) include(index, axis++);
     }
     Strides strides{1};
+    Shape rest_axes;
+    Shape indexed_axes;
+    int64_t count = 1;
     for (int axis = 0; axis < view.ndim(); ++axis) {
-      if (indexed[axis]) continue;
+      (indexed[axis] ? indexed_axes : rest_axes).push_back(axis);
+      if (indexed[axis]) {
+        count *= view.shape()[axis];
+        continue;
+      }
       rest_.push_back(view.shape()[axis]);
       strides.push_back(view.strides()[axis]);
     }
     index_shape_ = rows->shape();
     rows_ = reshape(span.first == 0 ? *rows : *rows - span.first, {-1});
-    table_ =
-        restride(view, joined({span.size()}, rest_), strides, view.size() == 0 ? 0 : span.first);
+    table_ = compact ? reshape(permute_dims(view, joined(indexed_axes, rest_axes)),
+                               joined({count}, rest_))
+                     : restride(view, joined({count == 0 ? 0 : span.size()}, rest_), strides,
+                                view.size() == 0 ? 0 : span.first);
   }
 
   const Array& table() const { return table_; }
@@ -251,11 +270,16 @@ void setitem(const Array& x, std::span<const Subscript> subscripts, const ArrayO
       values.array() != nullptr ? *values.array() : as_array(call, "values", values, x.dtype());
 
   if (selection.choosers().empty())
-    return kernels::copy(
-        call, view, apart_from_or_same(call, values_in_shape(call, source, view.shape()), view));
+    return assign(call, view, values_in_shape(call, source, view.shape()));
+  if (is_tracked(&x) || is_tracked(&source)) {
+    call.require_writable("the array", x);
+    return assign_chosen(call, x, source, [&](const Array& places, const Array& numbers) {
+      setitem(places, subscripts, numbers);
+    });
+  }
   const Selection::Chooser& first = selection.choosers().front();
   if (selection.choosers().size() == 1 && is_bool(first.array.dtype()) && first.array.ndim() > 0 &&
-      first.first_axis == 0 && source.ndim() == 0)
+      first.array.size() > 0 && first.first_axis == 0 && source.ndim() == 0)
     return setitem_at(view, first.array, {cast_to(source, x.dtype())});
 
   const Chosen chosen(call, selection);

@@ -20,6 +20,13 @@ HWY_INLINE V gated(D d, V x, V gate) {
   return hn::IfThenElse(hn::Eq(gate, hn::Zero(d)), hn::SignBit(d), hn::Mul(x, gate));
 }
 
+template <class D, class V>
+HWY_INLINE V sigmoid_slope(D d, V x) {
+  const V small = exp_nonpositive(d, hn::Neg(hn::Abs(x)));
+  const V total = hn::Add(hn::Set(d, 1), small);
+  return hn::Div(small, hn::Mul(total, total));
+}
+
 template <Function F, class D, class V = hn::Vec<D>>
 HWY_INLINE V apply(D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   using enum Function;
@@ -50,7 +57,22 @@ HWY_INLINE V apply(D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   if constexpr (F == gelu) return gated(d, a, normal_distribution(d, a));
   if constexpr (F == exp_of_difference) return exp_nonpositive(d, hn::Sub(a, b));
   if constexpr (F == divide_or_zero) return hn::IfThenZeroElse(hn::Eq(b, hn::Zero(d)), hn::Div(a, b));
+  if constexpr (F == relu_backward) return hn::IfThenZeroElse(hn::Le(b, hn::Zero(d)), a);
+  if constexpr (F == tanh_backward) return hn::Mul(a, hn::NegMulAdd(b, b, hn::Set(d, 1)));
+  if constexpr (F == sigmoid_backward) return hn::Mul(a, sigmoid_slope(d, b));
   // clang-format on
+  if constexpr (F == silu_backward)
+    return hn::Mul(a, hn::Add(vector_sigmoid(d, b), gated(d, b, sigmoid_slope(d, b))));
+  if constexpr (F == gelu_backward) {
+    const V bell = exp_nonpositive(d, hn::Mul(hn::Mul(b, b), hn::Set(d, T(-0.5))));
+    const V density = hn::Mul(bell, hn::Set(d, T(normal_peak)));
+    return hn::Mul(a, hn::Add(normal_distribution(d, b), gated(d, b, density)));
+  }
+  if constexpr (F == gelu_tanh_backward) {
+    const V u = hn::Mul(b, polynomial(d, hn::Mul(b, b), T(gelu_slope), T(gelu_cubic)));
+    const V stretch = hn::Mul(b, polynomial(d, hn::Mul(b, b), T(gelu_slope), T(3 * gelu_cubic)));
+    return hn::Mul(a, hn::Add(vector_sigmoid(d, u), gated(d, stretch, sigmoid_slope(d, u))));
+  }
   if constexpr (F == gelu_tanh) {
     const V slope = polynomial(d, hn::Mul(a, a), T(gelu_slope), T(gelu_cubic));
     return gated(d, a, vector_sigmoid(d, hn::Mul(a, slope)));
@@ -66,22 +88,28 @@ template <Function F, class T>
   const auto* a = reinterpret_cast<const T*>(a_bytes);
   const auto* b = arity(F) > 1 ? reinterpret_cast<const T*>(b_bytes) : a;
   const auto* c = arity(F) > 2 ? reinterpret_cast<const T*>(c_bytes) : a;
-  int64_t i = 0;
-  for (; i + lanes<D> <= count; i += lanes<D>) {
+  // Every element takes the same instructions, so a result never depends on its position.
+  if (count < lanes<D>) {
+    T padded[3][lanes<D>] = {};
+    std::copy_n(a, count, padded[0]);
+    if constexpr (arity(F) > 1) std::copy_n(b, count, padded[1]);
+    if constexpr (arity(F) > 2) std::copy_n(c, count, padded[2]);
+    map_run<F, T>(reinterpret_cast<char*>(padded[0]), reinterpret_cast<char*>(padded[0]),
+                  reinterpret_cast<char*>(padded[1]), reinterpret_cast<char*>(padded[2]), lanes<D>);
+    std::copy_n(padded[0], count, y);
+    return;
+  }
+  // The last vector overlaps the one before, so it is read before an input is overwritten.
+  const int64_t last = count - lanes<D>;
+  const auto tail =
+      apply<F>(d, hn::LoadU(d, a + last), hn::LoadU(d, b + last), hn::LoadU(d, c + last));
+  for (int64_t i = 0; i < last; i += lanes<D>) {
     prefetch(a + i, 2048);
     prefetch(y + i, 2048);
     hn::StoreU(apply<F>(d, hn::LoadU(d, a + i), hn::LoadU(d, b + i), hn::LoadU(d, c + i)), d,
                y + i);
   }
-  if (i == count) return;
-  // The tail takes the same instructions, so a result never depends on its position.
-  T tails[3][lanes<D>] = {};
-  std::copy(a + i, a + count, tails[0]);
-  if constexpr (arity(F) > 1) std::copy(b + i, b + count, tails[1]);
-  if constexpr (arity(F) > 2) std::copy(c + i, c + count, tails[2]);
-  map_run<F, T>(reinterpret_cast<char*>(tails[0]), reinterpret_cast<char*>(tails[0]),
-                reinterpret_cast<char*>(tails[1]), reinterpret_cast<char*>(tails[2]), lanes<D>);
-  std::copy_n(tails[0], count - i, y + i);
+  hn::StoreU(tail, d, y + last);
 }
 
 MapLoop find_map_loop(Function function, DType dtype) {

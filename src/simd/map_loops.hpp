@@ -17,9 +17,19 @@ using ReduceLoop = void (*)(char* y, int64_t y_stride, const char* x, int64_t st
 /// For add, multiply, maximum and minimum.
 ReduceLoop reduce_loop(Function function, DType dtype);
 
-/// Dense rows. `weight` and `bias` may be null.
-using NormalizeLoop = void (*)(char* y, const char* x, const char* weight, const char* bias,
-                               int64_t rows, int64_t length, double eps);
+/// See kernels::host::Normalization. `gradient`, `weight` and `bias` may be null.
+struct NormalizedRows {
+  char* y;
+  const char* x;
+  const char* gradient;
+  const char* weight;
+  const char* bias;
+  int64_t rows;
+  int64_t length;
+  double eps;
+  bool centres;
+};
+using NormalizeLoop = void (*)(const NormalizedRows&);
 NormalizeLoop normalize_loop(DType dtype);
 
 /// c = a b + bias, where c has contiguous rows and `bias` is contiguous or null.
@@ -47,7 +57,9 @@ ProductLoop small_product_loop(DType dtype, int64_t inner, int64_t columns);
 #define XP_VECTOR_FUNCTIONS(X)                                                                   \
   X(add) X(subtract) X(multiply) X(divide) X(square) X(sqrt) X(reciprocal) X(maximum) X(minimum) \
   X(clip) X(ceil) X(floor) X(trunc) X(exp) X(expm1) X(log) X(tanh) X(sin) X(cos) X(relu)         \
-  X(sigmoid) X(silu) X(gelu) X(gelu_tanh) X(exp_of_difference) X(divide_or_zero)
+  X(sigmoid) X(silu) X(gelu) X(gelu_tanh) X(exp_of_difference) X(divide_or_zero)                 \
+  X(relu_backward) X(tanh_backward) X(sigmoid_backward) X(silu_backward) X(gelu_backward)        \
+  X(gelu_tanh_backward)
 // clang-format on
 MapLoop vector_map_loop(Function function, DType dtype);
 ReduceLoop vector_reduce_loop(Function function, DType dtype);

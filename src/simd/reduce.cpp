@@ -93,20 +93,50 @@ void reduce_rows(char* y, int64_t y_stride, const char* x, int64_t step, int64_t
 }
 
 template <class T>
-void normalize_rows(char* y_bytes, const char* x_bytes, const char* weight_bytes,
-                    const char* bias_bytes, int64_t rows, int64_t length, double eps) {
-  const auto* weight = reinterpret_cast<const T*>(weight_bytes);
-  const auto* bias = reinterpret_cast<const T*>(bias_bytes);
+HWY_INLINE T centred_dot(const T* g, const T* x, T mean, int64_t length) {
+  using D = hn::ScalableTag<T>;
+  const D d;
+  auto sums = hn::Zero(d);
+  int64_t i = 0;
+  for (; i + lanes<D> <= length; i += lanes<D>)
+    sums = hn::MulAdd(hn::LoadU(d, g + i), hn::Sub(hn::LoadU(d, x + i), hn::Set(d, mean)), sums);
+  T total = hn::GetLane(hn::SumOfLanes(d, sums));
+  for (; i < length; ++i) total += g[i] * (x[i] - mean);
+  return total;
+}
+
+template <class T>
+void normalize_rows(const NormalizedRows& block) {
+  const auto* weight = reinterpret_cast<const T*>(block.weight);
+  const auto* bias = reinterpret_cast<const T*>(block.bias);
+  const int64_t length = block.length;
   const auto count = static_cast<T>(length);
-  for (int64_t row = 0; row < rows; ++row) {
-    const T* HWY_RESTRICT x = reinterpret_cast<const T*>(x_bytes) + row * length;
-    T* HWY_RESTRICT y = reinterpret_cast<T*>(y_bytes) + row * length;
-    const T mean = reduce_row<Function::add>(x, length) / count;
-    const T variance = reduce_row<Function::add>(x, length, SquaredDistance<T>{mean}) / count;
-    const T scale = 1 / std::sqrt(variance + static_cast<T>(eps));
-    for (int64_t i = 0; i < length; ++i) y[i] = (x[i] - mean) * scale;
-    for (int64_t i = 0; weight != nullptr && i < length; ++i) y[i] *= weight[i];
-    for (int64_t i = 0; bias != nullptr && i < length; ++i) y[i] += bias[i];
+  const auto eps = static_cast<T>(block.eps);
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const T* HWY_RESTRICT x = reinterpret_cast<const T*>(block.x) + row * length;
+    T* y = reinterpret_cast<T*>(block.y) + row * length;
+    const T mean = block.centres ? reduce_row<Function::add>(x, length) / count : 0;
+    const T squares = reduce_row<Function::add>(x, length, SquaredDistance<T>{mean});
+    const T size = std::sqrt(block.centres ? squares / count + eps : squares);
+    const bool is_clamped = !block.centres && size < eps;
+    const T scale = 1 / (is_clamped ? eps : size);
+    if (block.gradient == nullptr) {
+      for (int64_t i = 0; i < length; ++i) y[i] = (x[i] - mean) * scale;
+      for (int64_t i = 0; weight != nullptr && i < length; ++i) y[i] *= weight[i];
+      for (int64_t i = 0; bias != nullptr && i < length; ++i) y[i] += bias[i];
+      continue;
+    }
+    const T* g = reinterpret_cast<const T*>(block.gradient) + row * length;
+    if (weight != nullptr) {
+      for (int64_t i = 0; i < length; ++i) y[i] = g[i] * weight[i];
+      g = y;
+    }
+    // What is left of g without its parts along the constant and along the result.
+    const T level = block.centres ? reduce_row<Function::add>(g, length) / count : 0;
+    const T along =
+        is_clamped ? 0
+                   : centred_dot(g, x, mean, length) * scale * scale / (block.centres ? count : 1);
+    for (int64_t i = 0; i < length; ++i) y[i] = (g[i] - level - (x[i] - mean) * along) * scale;
   }
 }
 

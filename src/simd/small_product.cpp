@@ -17,13 +17,21 @@ namespace {
 
 constexpr int64_t packed_bytes = int64_t{64} << 10;
 
+// The most vectors across a tile of six rows that the registers hold.
+constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+
+// Where a vector of columns starts. The last one overlaps the one before it, if there is room.
+template <class T>
+HWY_INLINE int64_t start_of(int64_t column, int64_t columns) {
+  return std::max<int64_t>(std::min(column, columns - lanes<hn::ScalableTag<T>>), 0);
+}
+
 // A tile of the result in registers. A panel is a row for the bias and then the rows of `b`, each
 // `Vectors` wide.
 template <class T, int Rows, int Vectors>
 HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT panel, int64_t row,
                               int64_t column) {
   using D = hn::ScalableTag<T>;
-  constexpr int width = Vectors * lanes<D>;
   const D d;
   const int64_t a_row = p.a.row_stride;
   const int64_t a_step = p.a.column_stride;
@@ -34,7 +42,7 @@ HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT pane
     for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::Load(d, panel + v * lanes<D>);
   }
   for (int64_t k = 0, inner = p.inner; k < inner; ++k) {
-    panel += width;
+    panel += Vectors * lanes<D>;
     prefetch(a,
              Rows * (a_row + k) * int64_t{sizeof(T)});  // the next tile's rows, if they are dense
     hn::Vec<D> b[Vectors];
@@ -45,48 +53,65 @@ HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT pane
       for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(factor, b[v], sums[r][v]);
     }
   }
-  T* c = reinterpret_cast<T*>(p.c.data) + row * p.c.row_stride + column;
   const int64_t c_row = p.c.row_stride;
-  const int64_t remaining = p.columns - column;
-  alignas(64) T edge[Rows * width];
-  T* const to = remaining >= width ? c : edge;
-  const int64_t to_row = remaining >= width ? c_row : width;
+  const int64_t columns = p.columns;
+  T* c = reinterpret_cast<T*>(p.c.data) + row * c_row;
+  if (Vectors == 1 && columns < lanes<D>) {
+    alignas(64) T edge[Rows][lanes<D>];
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r) hn::Store(sums[r][0], d, edge[r]);
+    for (int64_t i = 0; i < columns; ++i) {
+      for (int r = 0; r < Rows; ++r) c[r * c_row + i] = edge[r][i];
+    }
+    return;
+  }
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
-    prefetch(c + r * c_row, Rows * c_row * int64_t{sizeof(T)});
-    for (int v = 0; v < Vectors; ++v) hn::StoreU(sums[r][v], d, to + r * to_row + v * lanes<D>);
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      T* const to =
+          c + r * c_row +
+          (v + 1 < Vectors ? column + v * lanes<D> : start_of<T>(column + v * lanes<D>, columns));
+      if (v * lanes<D> % per_cache_line<T> == 0) prefetch(to, Rows * c_row * int64_t{sizeof(T)});
+      hn::StoreU(sums[r][v], d, to);
+    }
   }
-  for (int r = 0; remaining < width && r < Rows; ++r)
-    std::copy_n(edge + r * width, remaining, c + r * c_row);
+}
+
+// Whole panels, and then one that has as many vectors as are left.
+template <class T, int Rows, int Vectors>
+HWY_INLINE void multiply_from(const MatrixProduct& p, const T* packed, int64_t row,
+                              int64_t column) {
+  constexpr int one = lanes<hn::ScalableTag<T>>;
+  for (; column + int64_t{Vectors - 1} * one < p.columns; column += int64_t{Vectors} * one)
+    multiply_tile<T, Rows, Vectors>(p, packed + column * (p.inner + 1), row, column);
+  if constexpr (Vectors > 1) multiply_from<T, Rows, Vectors - 1>(p, packed, row, column);
 }
 
 template <class T, int Rows>
 [[gnu::noinline]] void multiply_rows(const MatrixProduct& p, const T* packed, int64_t row) {
-  constexpr int one = lanes<hn::ScalableTag<T>>;
-  int64_t column = 0;
-  if constexpr (Rows <= 6) {
-    for (; column + one < p.columns; column += 2 * one)
-      multiply_tile<T, Rows, 2>(p, packed + column * (p.inner + 1), row, column);
-  }
-  if (column < p.columns)
-    multiply_tile<T, Rows, 1>(p, packed + column * (p.inner + 1), row, column);
+  multiply_from<T, Rows, (Rows <= 6 ? panel_vectors : 1)>(p, packed, row, 0);
 }
 
 template <class T>
 void pack(const MatrixProduct& p, T* HWY_RESTRICT packed) {
   using D = hn::ScalableTag<T>;
   const D d;
-  for (int64_t column = 0; column < p.columns; column += 2 * lanes<D>) {
-    const int64_t used = std::min<int64_t>(p.columns - column, 2 * lanes<D>);
-    const int width = used > lanes<D> ? 2 * lanes<D> : lanes<D>;
-    for (int64_t k = -1; k < p.inner; ++k, packed += width) {
-      const T* from = reinterpret_cast<const T*>(k < 0 ? p.bias : p.b.data);
+  const int64_t columns = p.columns;
+  const int64_t used = std::min<int64_t>(columns, lanes<D>);
+  for (int64_t first = 0; first < columns; first += panel_vectors * lanes<D>) {
+    const int64_t end = std::min(first + panel_vectors * lanes<D>, columns);
+    for (int64_t k = -1; k < p.inner; ++k) {
+      const T* from = k < 0 ? reinterpret_cast<const T*>(p.bias)
+                            : reinterpret_cast<const T*>(p.b.data) + k * p.b.row_stride;
       const int64_t stride = k < 0 ? 1 : p.b.column_stride;
-      if (from != nullptr) from += std::max<int64_t>(k, 0) * p.b.row_stride + column * stride;
-      const bool whole = from != nullptr && used == width && stride == 1;
-      for (int i = 0; i < width; i += lanes<D>)
-        hn::Store(whole ? hn::LoadU(d, from + i) : hn::Zero(d), d, packed + i);
-      for (int64_t i = 0; !whole && from != nullptr && i < used; ++i) packed[i] = from[i * stride];
+      const bool whole = from != nullptr && used == lanes<D> && stride == 1;
+      for (int64_t column = first; column < end; column += lanes<D>, packed += lanes<D>) {
+        const int64_t start = start_of<T>(column, columns);
+        hn::Store(whole ? hn::LoadU(d, from + start) : hn::Zero(d), d, packed);
+        for (int64_t i = 0; !whole && from != nullptr && i < used; ++i)
+          packed[i] = from[(start + i) * stride];
+      }
     }
   }
 }

@@ -30,11 +30,20 @@ std::optional<DType> dtype_or(std::optional<DType> named) {
   return named ? named : named_dtype<T>();
 }
 
+/// Runs `make(Creation)`, and makes a leaf of the result if the options ask for one.
+template <class T, class Options, class Make>
+Array run_creation(Creation creation, const Options& options, const Make& make) {
+  creation.dtype = dtype_or<T>(options.dtype);
+  Tape* const tape =
+      tape_for_leaf(creation.name, options.requires_grad, options.tape, creation.destination);
+  return tape != nullptr ? make_leaf(creation.name, *tape, make(creation)) : make(creation);
+}
+
 /// A View of T in the memory of `Exec`; an Array if T is void or the rank is not in the type.
-template <class T, int Rank, class Exec, class Make>
-auto create(const char* name, const Shape& shape, std::optional<DType> dtype, const Make& make) {
+template <class T, int Rank, class Exec, class Options, class Make>
+auto create(const char* name, const Shape& shape, const Options& options, const Make& make) {
   const auto operation = [&](Destination to) {
-    return make(Creation{name, shape, dtype_or<T>(dtype), to});
+    return run_creation<T>({name, shape, {}, to}, options, make);
   };
   if constexpr (std::is_void_v<T> || Rank == dynamic_rank) {
     return produce<Array>(operation);
@@ -43,14 +52,14 @@ auto create(const char* name, const Shape& shape, std::optional<DType> dtype, co
   }
 }
 
-template <class T, int Rank, class Y, class Make>
-Y create_into(const char* name, const Shape& shape, const Out<Y>& y, std::optional<DType> dtype,
+template <class T, int Rank, class Y, class Options, class Make>
+Y create_into(const char* name, const Shape& shape, const Out<Y>& y, const Options& options,
               const Make& make) {
   static_assert(Rank == dynamic_rank || has_rank<Y>(Rank),
                 "xp: `out` must have the rank of the result");
   static_assert(holds_type<Y, T>(), "xp: `out` must have the dtype of the result");
   return produce_into<Array>(
-      y, [&](Destination to) { return make(Creation{name, shape, dtype_or<T>(dtype), to}); });
+      y, [&](Destination to) { return run_creation<T>({name, shape, {}, to}, options, make); });
 }
 
 template <class T, class Exec, class Make, class... Arguments>
@@ -62,17 +71,17 @@ auto create_from_extents(const char* name, const Make& make, const Arguments&...
     return Shape{Int(std::get<Axis>(all))...};
   }(std::make_index_sequence<rank>());
   if constexpr (rank == sizeof...(Arguments)) {
-    return create<T, rank, Exec>(name, shape, std::nullopt, make);
+    return create<T, rank, Exec>(name, shape, CreateOptions{}, make);
   } else {
-    return create_into<T, rank>(name, shape, std::get<rank>(all), std::nullopt, make);
+    return create_into<T, rank>(name, shape, std::get<rank>(all), CreateOptions{}, make);
   }
 }
 
 template <class T, class X, class Make>
-auto like_op(const char* name, const X& x, std::optional<DType> dtype, const Make& make) {
+auto like_op(const char* name, const X& x, const CreateOptions& options, const Make& make) {
   return [=, &x, &make](Destination to) {
     const Array like = borrow(x);
-    return make(Creation{name, like.shape(), dtype_or<T>(dtype), to, &like});
+    return run_creation<T>({name, like.shape(), {}, to, &like}, options, make);
   };
 }
 
@@ -92,14 +101,14 @@ auto like_op(const char* name, const X& x, std::optional<DType> dtype, const Mak
   template <class T = void, XP_DETAIL_UNPACK TEMPLATE XP_DETAIL_UNPACK EXEC>                      \
   auto name(XP_DETAIL_UNPACK INSTANCE XP_DETAIL_UNPACK PARAMETERS, const Options& options = {}) { \
     XP_DETAIL_UNPACK ENTER return detail::create<T, rank, Exec>(                                  \
-        "xp::" #name, XP_DETAIL_UNPACK SHAPE, options.dtype,                                      \
+        "xp::" #name, XP_DETAIL_UNPACK SHAPE, options,                                            \
         [&](const detail::Creation& creation) { return XP_DETAIL_UNPACK MAKE; });                 \
   }                                                                                               \
   template <class T = void, XP_DETAIL_UNPACK TEMPLATE XP_DETAIL_UNPACK EXEC, class Y>             \
   Y name(XP_DETAIL_UNPACK INSTANCE XP_DETAIL_UNPACK PARAMETERS, const Out<Y>& y,                  \
          const Options& options = {}) {                                                           \
     XP_DETAIL_UNPACK ENTER return detail::create_into<T, rank>(                                   \
-        "xp::" #name, XP_DETAIL_UNPACK SHAPE, y, options.dtype,                                   \
+        "xp::" #name, XP_DETAIL_UNPACK SHAPE, y, options,                                         \
         [&](const detail::Creation& creation) { return XP_DETAIL_UNPACK MAKE; });                 \
   }
 #define XP_DETAIL_CREATE(...) XP_DETAIL_WITH_INSTANCE(XP_DETAIL_CREATE_FORM, __VA_ARGS__)
@@ -134,7 +143,7 @@ auto like_op(const char* name, const X& x, std::optional<DType> dtype, const Mak
       return XP_DETAIL_UNPACK MAKE;                                                                \
     };                                                                                             \
     return detail::produce<detail::Result<T, detail::static_rank<X>(), X>>(                        \
-        detail::like_op<T>("xp::" #name, x, std::nullopt, make));                                  \
+        detail::like_op<T>("xp::" #name, x, {}, make));                                            \
   }                                                                                                \
   template <class T = void, XP_DETAIL_UNPACK EXEC, detail::Operand X>                              \
   Array name(XP_DETAIL_UNPACK INSTANCE XP_DETAIL_UNPACK BEFORE const X& x XP_DETAIL_UNPACK AFTER,  \
@@ -142,7 +151,7 @@ auto like_op(const char* name, const X& x, std::optional<DType> dtype, const Mak
     XP_DETAIL_UNPACK ENTER const auto make = [&](const detail::Creation& creation) {               \
       return XP_DETAIL_UNPACK MAKE;                                                                \
     };                                                                                             \
-    return detail::produce<Array>(detail::like_op<T>("xp::" #name, x, options.dtype, make));       \
+    return detail::produce<Array>(detail::like_op<T>("xp::" #name, x, options, make));             \
   }                                                                                                \
   template <class T = void, XP_DETAIL_UNPACK EXEC, detail::Operand X, class Y>                     \
   Y name(XP_DETAIL_UNPACK INSTANCE XP_DETAIL_UNPACK BEFORE const X& x XP_DETAIL_UNPACK AFTER,      \
@@ -151,7 +160,7 @@ auto like_op(const char* name, const X& x, std::optional<DType> dtype, const Mak
       return XP_DETAIL_UNPACK MAKE;                                                                \
     };                                                                                             \
     return detail::produce_into<detail::Result<T, detail::static_rank<X>(), X>>(                   \
-        y, detail::like_op<T>("xp::" #name, x, std::nullopt, make));                               \
+        y, detail::like_op<T>("xp::" #name, x, {}, make));                                         \
   }
 
 // Every form of a function whose last operand is a shape, and its _like twin.

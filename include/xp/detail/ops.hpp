@@ -44,7 +44,13 @@ struct ValueOperand {
 };
 
 /// Holds `owner` until the last Array is gone, or for ever if Kokkos is finalized by then.
-Array share(const Descriptor& descriptor, void* owner, void (*release)(void*));
+Array share(const Descriptor& descriptor, void* owner, void (*release)(void*),
+            int (*use_count)(const void*));
+
+/// The tape that a creation call's result joins, or null. Throws unless the request can be met.
+Tape* tape_for_leaf(const char* name, bool requires_grad, TapeReference tape,
+                    Destination destination);
+Array make_leaf(const char* name, Tape& tape, const Array& x);
 
 enum class Order : std::uint8_t { row_major, column_major, strided };
 struct ViewRequest {
@@ -68,6 +74,8 @@ struct Conversion {
   bool literal = false;
   /// The source is a scalar or a list, so the default precision picks a dtype that is not named.
   bool untyped = false;
+  /// The result is on no tape.
+  bool detaches = false;
 };
 Array convert(const Array& x, const Conversion& conversion, Destination destination);
 /// Uninitialised row-major host memory, into which nested containers are flattened.
@@ -108,6 +116,9 @@ enum class Segment : std::uint8_t { sum, max, mean, softmax };
 Array segment(Segment kind, const Array& data, const IndexOperand& ids, std::int64_t num_segments,
               const IndexOptions& options, Destination destination);
 
+Array segment_softmax_with(const Array& data, const IndexOperand& ids, std::int64_t num_segments,
+                           const SegmentSoftmaxOptions& options, Destination destination);
+
 Array load_npy(const std::string& path, Destination destination);
 void save_npy(const std::string& path, const Array& x);
 
@@ -117,6 +128,7 @@ Array sigmoid(const Array& x, Destination destination);
 struct Rows {
   Array offsets;
   std::optional<std::int64_t> entries = std::nullopt;
+  bool is_checked = false;
 };
 Array sparse_softmax(const Rows& rows, const Array& logits, const SoftmaxOptions& options,
                      Destination destination);

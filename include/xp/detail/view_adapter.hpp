@@ -71,9 +71,10 @@ struct SharedView {
   static Array make(const V& view) {
     if (view.use_count() == 0) return ArrayAccess::make(describe(view));
     const Descriptor descriptor = describe(view);
-    return share(descriptor, new V(view), &release);
+    return share(descriptor, new V(view), &release, &use_count);
   }
   static void release(void* owner) { delete static_cast<V*>(owner); }
+  static int use_count(const void* owner) { return static_cast<const V*>(owner)->use_count(); }
 };
 
 /// An operand for the length of one call: no reference count, and no allocation.

@@ -16,6 +16,7 @@ template <class T>
 struct Batched {
   explicit Batched(const Array& array)
       : data(data_of<T>(array)), batch_stride(array.strides()[0]), stride(array.strides()[1]) {}
+  explicit Batched(const Array* array) : Batched(array != nullptr ? *array : Array()) {}
   KOKKOS_FORCEINLINE_FUNCTION T& operator()(int64_t batch, int64_t entry) const {
     return data[batch * batch_stride + entry * stride];
   }
@@ -39,6 +40,10 @@ struct Softmax {
   Batched<T> input;
   Batched<T> dy;
   Batched<T> result;
+  // These may be null.
+  Batched<T> weights;
+  Batched<T> denominator;
+  Batched<T> log_totals;
   int64_t items;
   int items_per_team;
   bool ordered;
@@ -68,30 +73,47 @@ struct Softmax {
       if constexpr (Backward) {
         backward(entries, place.offset[1]);
       } else {
-        forward(entries, place.offset[1]);
+        forward(entries, place.offset[1], row);
       }
     }
   }
 
+  KOKKOS_FUNCTION T weight(int64_t batch, int64_t k) const {
+    return weights.data != nullptr ? weights(batch, k) : T{1};
+  }
+  KOKKOS_FUNCTION T logit(int64_t batch, int64_t k) const {
+    return input(batch, k) + (weight(batch, k) == 0 ? lowest<T> : 0);
+  }
+
   // The reducer skips a NaN, but it reaches the sum, and so the whole row, all the same.
   template <class Entries>
-  KOKKOS_FUNCTION void forward(const Entries& entries, int64_t batch) const {
+  KOKKOS_FUNCTION void forward(const Entries& entries, int64_t batch, int64_t row) const {
     T largest;
     Kokkos::parallel_reduce(
         entries,
         [&](int64_t k, T& most) {
-          if (input(batch, k) > most) most = input(batch, k);
+          if (logit(batch, k) > most) most = logit(batch, k);
         },
         Kokkos::Max<T>(largest));
+    const double extra = denominator.data != nullptr ? denominator(batch, row) : 0;
+    const double log_extra = extra == 0 ? lowest<double> : Kokkos::log(Kokkos::abs(extra));
+    if (log_extra > largest) largest = static_cast<T>(log_extra);
     const T shift = largest == lowest<T> ? 0 : largest;
     double sum = 0;
     Kokkos::parallel_reduce(
-        entries, [&](int64_t k, double& part) { part += Kokkos::exp(input(batch, k) - shift); },
+        entries,
+        [&](int64_t k, double& part) {
+          part += weight(batch, k) * Kokkos::exp(logit(batch, k) - shift);
+        },
         sum);
+    if (extra != 0) sum += Kokkos::copysign(Kokkos::exp(log_extra - shift), extra);
+    // Every lane stores the same value.
+    if (log_totals.data != nullptr && sum != 0)
+      log_totals(batch, row) = static_cast<T>(shift + Kokkos::log(sum));
     const T scale = masked_rows_to_zero && sum == 0 ? T{0} : static_cast<T>(1 / sum);
     // A second exp is cheaper than a second write.
     Kokkos::parallel_for(entries, [&](int64_t k) {
-      result(batch, k) = Kokkos::exp(input(batch, k) - shift) * scale;
+      result(batch, k) = weight(batch, k) * Kokkos::exp(logit(batch, k) - shift) * scale;
     });
   }
 
@@ -125,6 +147,9 @@ void launch_softmax(const Executor& exec, const SoftmaxProblem& problem, const L
       Batched<T>(problem.logits),
       Batched<T>(problem.dy != nullptr ? *problem.dy : problem.logits),
       Batched<T>(problem.result),
+      Batched<T>(problem.weights),
+      Batched<T>(problem.denominator),
+      Batched<T>(problem.log_totals),
       loop.size(),
       static_cast<int>(items_per_team),
       problem.row_order != nullptr,

@@ -113,14 +113,26 @@ class Mapper {
     if (outer_.rank > 0) inner_ = outer_.remove(outer_.rank - 1);
     if (outer_.rank > 0) beside_ = outer_.remove(transposed >= 0 ? transposed : outer_.rank - 1);
     const int64_t capacity = block_bytes / itemsize(mapping.dtype);
-    bool long_and_direct = inner_.extent >= 256;
+    bool direct = true;
     for (int k = 0; k < operands_; ++k)
-      long_and_direct =
-          long_and_direct && inner_.stride[k] == 1 && operand(k).dtype() == loop_dtype(k);
+      direct = direct && inner_.stride[k] == 1 && operand(k).dtype() == loop_dtype(k);
+    const bool long_and_direct = direct && inner_.extent >= 256;
+    has_direct_rows_ = direct && !long_and_direct && loop.rank > 1 &&
+                       inner_.extent * itemsize(mapping.dtype) >= 96;
     width_ = std::min(inner_.extent, long_and_direct ? 8192 : (transposed >= 0 ? 64 : capacity));
     rows_ = long_and_direct ? 1 : std::min(beside_.extent, capacity / width_);
     across_ = ceil_div(inner_.extent, width_);
     down_ = ceil_div(beside_.extent, rows_);
+  }
+
+  /// Whether every operand has contiguous rows that are worth a call of the loop each.
+  bool has_direct_rows() const { return has_direct_rows_; }
+
+  void run_row(const Run& run) const {
+    char* rows[max_operands] = {};
+    for (int k = 0; k < operands_; ++k)
+      rows[k] = bytes_of(operand(k)) + run.offset[k] * itemsize(operand(k).dtype());
+    loop_(rows[0], rows[1], rows[2], rows[3], run.count);
   }
 
   int64_t blocks() const { return outer_.size() * down_ * across_; }
@@ -170,16 +182,23 @@ class Mapper {
   int64_t rows_ = 1;
   int64_t across_ = 1;
   int64_t down_ = 1;
+  bool has_direct_rows_ = false;
 };
 
 }  // namespace
 
 void map(const Executor& exec, const Mapping& mapping) {
   const auto& inputs = mapping.inputs;
-  const Mapper mapper(mapping, plan_loop({&mapping.y, inputs[0], inputs[1], inputs[2]}));
+  const Loop loop = plan_loop({&mapping.y, inputs[0], inputs[1], inputs[2]});
+  const Mapper mapper(mapping, loop);
   const bool costly = traits(mapping.function).kernel >= KernelKind::division;
   const int64_t tasks =
       task_count(exec, mapping.y.size(), costly ? default_grain / 3 : 2 * default_grain);
+  if (mapper.has_direct_rows()) {
+    return run_ranges(exec, "xp::map", mapping.y.size(), tasks, [&](Range own) {
+      walk_runs(loop, own.begin, own.end, [&](const Run& run) { mapper.run_row(run); });
+    });
+  }
   run_ranges(exec, "xp::map", mapper.blocks(), tasks, [&](Range blocks) { mapper.run(blocks); });
 }
 

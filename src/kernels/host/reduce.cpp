@@ -11,8 +11,8 @@
 namespace xp::detail::kernels::host {
 namespace {
 
-constexpr int64_t piece = 512;
-constexpr int64_t longest_row = 16 * piece;
+constexpr int64_t stretch = 512;
+constexpr int64_t longest_row = 16 * stretch;
 constexpr int64_t narrow_width = 64;
 
 enum Side : std::uint8_t { input, result };
@@ -27,7 +27,7 @@ bool goes_by_columns(const Axis& along, const Axis& inner) {
 // How many narrow rows that follow each other in memory are taken as one.
 int64_t rows_per_step(const Axis& along, const Axis& inner) {
   const bool follows = along.stride[input] == inner.stride[input] * inner.extent;
-  return follows && inner.extent < narrow_width ? piece / 2 / inner.extent : 1;
+  return follows && inner.extent < narrow_width ? stretch / 2 / inner.extent : 1;
 }
 
 struct Plan {
@@ -75,16 +75,16 @@ class Reducer {
       char* const to = y(run.offset[result] + block * along.stride[result]);
       if (direct)
         return loop(to, run.stride[result], x(first), run.stride[input], run.count, length);
-      alignas(64) char staged[piece * 16];
-      alignas(64) char parts[longest_row / piece * 16];
+      alignas(64) char staged[stretch * 16];
+      alignas(64) char parts[longest_row / stretch * 16];
       for (int64_t row = 0; row < run.count; ++row) {
-        for (int64_t done = 0; done < length; done += piece) {
-          const int64_t count = std::min(piece, length - done);
+        for (int64_t done = 0; done < length; done += stretch) {
+          const int64_t count = std::min(stretch, length - done);
           convert_(staged, 1, x(first + row * run.stride[input] + done * along.stride[input]),
                    along.stride[input], count);
-          loop(parts + done / piece * item_, 0, staged, 0, 1, count);
+          loop(parts + done / stretch * item_, 0, staged, 0, 1, count);
         }
-        loop(to + row * run.stride[result] * item_, 0, parts, 0, 1, ceil_div(length, piece));
+        loop(to + row * run.stride[result] * item_, 0, parts, 0, 1, ceil_div(length, stretch));
       }
     };
     run_ranges(exec, "xp::reduce", plan_.others.size() * blocks_, tasks, [&](Range range) {
@@ -158,17 +158,17 @@ int64_t reduction_block(const Executor& /*exec*/, const Array& x, int axis) {
 
 void reduce(const Executor& exec, const Reduction& reduction) { Reducer(reduction).run(exec); }
 
-void normalize_rows(const Executor& exec, const Array& y, const Array& x, const Array* weight,
-                    const Array* bias, double eps) {
-  const simd::NormalizeLoop loop = simd::normalize_loop(x.dtype());
-  const int64_t length = x.shape()[x.ndim() - 1];
-  run_ranges(exec, "xp::layer_norm", x.size() / length, task_count(exec, x.size()),
-             [&](Range rows) {
-               const int64_t skipped = rows.begin * length * itemsize(x.dtype());
-               loop(bytes_of(y) + skipped, bytes_of(x) + skipped,
-                    weight != nullptr ? bytes_of(*weight) : nullptr,
-                    bias != nullptr ? bytes_of(*bias) : nullptr, rows.size(), length, eps);
-             });
+void normalize_rows(const Executor& exec, const Array& y, const Normalization& rows,
+                    const Array* gradient) {
+  const simd::NormalizeLoop loop = simd::normalize_loop(y.dtype());
+  const int64_t length = y.extent(-1);
+  run_ranges(exec, "xp::normalize", y.size() / length, task_count(exec, y.size()), [&](Range own) {
+    const int64_t skipped = own.begin * length * itemsize(y.dtype());
+    loop({bytes_of(y) + skipped, bytes_of(rows.x) + skipped,
+          gradient != nullptr ? bytes_of(*gradient) + skipped : nullptr,
+          rows.weight ? bytes_of(*rows.weight) : nullptr,
+          rows.bias ? bytes_of(*rows.bias) : nullptr, own.size(), length, rows.eps, rows.centres});
+  });
 }
 
 }  // namespace xp::detail::kernels::host

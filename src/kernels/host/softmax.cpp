@@ -1,6 +1,7 @@
 // Threads take ranges of rows with equal numbers of entries, so a row order has nothing to add.
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/kernels.hpp"
 #include "kernels/tasks.hpp"
@@ -81,6 +82,7 @@ class RowWorker {
         offsets_(problem.offsets),
         input_(problem.logits),
         dy_(problem.dy != nullptr ? *problem.dy : problem.logits),
+        weights_(problem.weights != nullptr ? *problem.weights : problem.logits),
         result_(problem.result) {}
 
   // Groups rows into blocks of about `block_entries`, and takes each through all the batches.
@@ -95,14 +97,14 @@ class RowWorker {
         const int64_t origin = starts[row];
         int count = 0;
         bounds[0] = 0;
-        for (; row + count < available; ++count) {
+        for (; !problem_.is_general() && row + count < available; ++count) {
           const int64_t end = starts[row + count + 1] - origin;
           if (end > (count == 0 ? softmax_capacity : block_entries)) break;
           bounds[count + 1] = static_cast<int32_t>(end);
         }
         for (int64_t batch = batches.begin; batch < batches.end; ++batch) {
           if (count == 0) {
-            long_row(batch, {origin, starts[row + 1]});
+            lone_row(batch, first + row, {origin, starts[row + 1]});
           } else if (bounds[count] > 0) {
             block(batch, origin, bounds, count);
           }
@@ -132,20 +134,43 @@ class RowWorker {
     }
   }
 
-  // The pieces' sums are added in double, so that length costs no accuracy.
-  void long_row(int64_t batch, Range entries) {
+  // The logits, with -inf for those of weight 0. A NaN stays.
+  const T* masked_logits(int64_t batch, int64_t first, int count) {
+    const T* x = input_.read(batch, first, count);
+    if (problem_.weights == nullptr) return x;
+    const T* w = weights_.read(batch, first, count);
+    for (int i = 0; i < count; ++i) masked_[i] = x[i] + (w[i] == 0 ? lowest<T> : 0);
+    return masked_;
+  }
+
+  static T& of_row(const Array& array, int64_t batch, int64_t row) {
+    return data_of<T>(array)[batch * array.strides()[0] + row * array.strides()[1]];
+  }
+
+  // A long row, or any with weights or a denominator. The pieces' sums are added in double, so
+  // that length costs no accuracy.
+  void lone_row(int64_t batch, int64_t row, Range entries) {
     if (problem_.dy != nullptr) return long_row_backward(batch, entries);
-    T largest = lowest<T>;
+    const double extra =
+        problem_.denominator != nullptr ? of_row(*problem_.denominator, batch, row) : 0;
+    const double log_extra = extra == 0 ? lowest<double> : std::log(std::abs(extra));
+    auto largest = static_cast<T>(log_extra);
     for_each_piece(entries, [&](int64_t first, int count) {
-      largest = std::max(largest, loops_.maximum(input_.read(batch, first, count), count));
+      largest = std::max(largest, loops_.maximum(masked_logits(batch, first, count), count));
     });
     const T shift = largest == lowest<T> ? 0 : largest;
-    double sum = 0;
+    double sum = std::copysign(std::exp(log_extra - shift), extra);
     for_each_piece(entries, [&](int64_t first, int count) {
-      const T* x = input_.read(batch, first, count);
-      result_.write(batch, first, count,
-                    [&](T* y) { sum += loops_.exp_and_sum(x, shift, y, count); });
+      const T* x = masked_logits(batch, first, count);
+      result_.write(batch, first, count, [&](T* y) {
+        const double plain = loops_.exp_and_sum(x, shift, y, count);
+        const T* w = problem_.weights != nullptr ? weights_.read(batch, first, count) : nullptr;
+        sum += w != nullptr ? loops_.dot(y, w, count) : plain;
+        for (int i = 0; w != nullptr && i < count; ++i) y[i] *= w[i];
+      });
     });
+    if (problem_.log_totals != nullptr && sum != 0)
+      of_row(*problem_.log_totals, batch, row) = static_cast<T>(shift + std::log(sum));
     const T scale = problem_.masked_rows_to_zero && sum == 0 ? T{0} : static_cast<T>(1 / sum);
     for_each_piece(entries, [&](int64_t first, int count) {
       const T* exps = result_.read(batch, first, count);
@@ -175,7 +200,9 @@ class RowWorker {
   RowOffsets offsets_;
   Pieces<T> input_;
   Pieces<T> dy_;
+  Pieces<T> weights_;
   Pieces<T> result_;
+  T masked_[softmax_capacity];
 };
 
 }  // namespace

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "xp/dtype.hpp"
+
+namespace xp::detail::simd {
+
+/// Some rows of one head of a kernels::SparseProduct. Strides are in elements.
+struct SparseRows {
+  const std::int64_t* offsets;
+  const std::int32_t* columns;
+  const std::int64_t* order;
+  void* values;
+  std::int64_t value_stride;
+  void* of_rows;
+  std::int64_t row_stride;
+  const void* of_columns;
+  std::int64_t column_stride;
+  std::int64_t width;
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// A row's bits do not depend on its neighbours.
+using SparseLoop = void (*)(const SparseRows&);
+SparseLoop sddmm_loop(DType dtype);
+SparseLoop spmm_loop(DType dtype);
+
+}  // namespace xp::detail::simd

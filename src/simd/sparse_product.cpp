@@ -1,0 +1,172 @@
+// Sparse products, in tiles that stay in registers. Consecutive rows with the same columns, as the
+// pairs of one atom's edges have, share each load. A row's last vector overlaps the one before.
+
+#include <algorithm>
+
+#include "simd/sparse_loops.hpp"
+#include "simd/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/sparse_product.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/vector_math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace xp::detail::simd::HWY_NAMESPACE {
+namespace {
+
+constexpr int group_rows = 4;
+// Beside a group's rows, as many as the registers hold.
+constexpr int group_width = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+
+bool starts_group(const SparseRows& p, int64_t row) {
+  if (row + group_rows > p.end) return false;
+  const int64_t* starts = p.offsets + row;
+  const int64_t count = starts[1] - starts[0];
+  for (int r = 1; r < group_rows; ++r) {
+    if (starts[r + 1] - starts[r] != count) return false;
+  }
+  const int32_t* columns = p.columns + starts[0];
+  return count > 0 && columns[0] == columns[count] &&
+         std::equal(columns + count, columns + group_rows * count, columns);
+}
+
+template <class D>
+struct Sddmm {
+  using T = hn::TFromD<D>;
+
+  template <int Rows, int Columns>
+  static HWY_INLINE void tile(const SparseRows& p, int64_t row, int64_t entry, int64_t count) {
+    const D d;
+    const T* a = static_cast<const T*>(p.of_rows) + row * p.row_stride;
+    const T* b[Columns];
+    hn::Vec<D> sums[Rows][Columns];
+    const int64_t last = p.width - lanes<D>;
+    const auto counted = hn::FirstN(d, static_cast<std::size_t>(-p.width & (lanes<D> - 1)));
+#pragma GCC unroll 4
+    for (int c = 0; c < Columns; ++c) {
+      b[c] = static_cast<const T*>(p.of_columns) + p.columns[entry + c] * p.column_stride;
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r)
+        sums[r][c] = hn::IfThenZeroElse(
+            counted, hn::Mul(hn::LoadU(d, a + r * p.row_stride + last), hn::LoadU(d, b[c] + last)));
+    }
+    for (int64_t i = 0; i < last; i += lanes<D>) {
+      hn::Vec<D> right[Columns];
+      for (int c = 0; c < Columns; ++c) right[c] = hn::LoadU(d, b[c] + i);
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r) {
+        const auto left = hn::LoadU(d, a + r * p.row_stride + i);
+        for (int c = 0; c < Columns; ++c) sums[r][c] = hn::MulAdd(left, right[c], sums[r][c]);
+      }
+    }
+    const int64_t stride = p.value_stride;
+    T* y = static_cast<T*>(p.values) + entry * stride;
+#pragma GCC unroll 4
+    for (int r = 0; r < Rows; ++r) {
+#pragma GCC unroll 4
+      for (int c = 0; c < Columns; ++c)
+        y[(r * count + c) * stride] = hn::GetLane(hn::SumOfLanes(d, sums[r][c]));
+    }
+  }
+
+  template <int Rows>
+  static HWY_NOINLINE void rows(const SparseRows& given, int64_t row) {
+    constexpr int wide = Rows == 1 ? 4 : group_width;
+    const SparseRows p = given;  // a copy that the stores cannot alias
+    const int64_t end = p.offsets[row + 1];
+    int64_t entry = p.offsets[row];
+    const int64_t count = end - entry;
+    for (; entry + wide <= end; entry += wide) tile<Rows, wide>(p, row, entry, count);
+    for (; entry < end; ++entry) tile<Rows, 1>(p, row, entry, count);
+  }
+};
+
+template <class D>
+struct Spmm {
+  using T = hn::TFromD<D>;
+
+  template <int Rows, int Vectors>
+  static HWY_INLINE void tile(const SparseRows& p, int64_t row, int64_t first) {
+    const D d;
+    const int64_t begin = p.offsets[row];
+    const int64_t count = p.offsets[row + 1] - begin;
+    const T* values = static_cast<const T*>(p.values);
+    hn::Vec<D> sums[Rows][Vectors];
+    for (auto& line : sums) {
+      for (auto& sum : line) sum = hn::Zero(d);
+    }
+    for (int64_t entry = begin; entry < begin + count; ++entry) {
+      const T* x = static_cast<const T*>(p.of_columns) + p.columns[entry] * p.column_stride + first;
+      hn::Vec<D> terms[Vectors];
+      for (int v = 0; v < Vectors; ++v) terms[v] = hn::LoadU(d, x + v * lanes<D>);
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r) {
+        const int64_t own = entry + r * count;
+        const auto factor =
+            hn::Set(d, values[(p.order != nullptr ? p.order[own] : own) * p.value_stride]);
+        for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(factor, terms[v], sums[r][v]);
+      }
+    }
+    T* y = static_cast<T*>(p.of_rows) + row * p.row_stride + first;
+#pragma GCC unroll 4
+    for (int r = 0; r < Rows; ++r) {
+      for (int v = 0; v < Vectors; ++v)
+        hn::StoreU(sums[r][v], d, y + r * p.row_stride + v * lanes<D>);
+    }
+  }
+
+  template <int Rows>
+  static HWY_NOINLINE void rows(const SparseRows& given, int64_t row) {
+    const SparseRows p = given;
+    int64_t first = 0;
+    if constexpr (Rows == 1 || group_width == 4) {
+      for (; first + 4 * lanes<D> <= p.width; first += 4 * lanes<D>) tile<Rows, 4>(p, row, first);
+    }
+    for (; first + 2 * lanes<D> <= p.width; first += 2 * lanes<D>) tile<Rows, 2>(p, row, first);
+    for (; first < p.width; first += lanes<D>)
+      tile<Rows, 1>(p, row, std::min(first, p.width - lanes<D>));
+  }
+};
+
+template <class Product>
+void each_row(const SparseRows& p) {
+  for (int64_t row = p.begin; row < p.end;) {
+    if (starts_group(p, row)) {
+      Product::template rows<group_rows>(p, row);
+      row += group_rows;
+    } else {
+      Product::template rows<1>(p, row++);
+    }
+  }
+}
+
+template <template <class> class Product, class T>
+void run_rows(const SparseRows& p) {
+  if (p.width >= lanes<hn::ScalableTag<T>>) return each_row<Product<hn::ScalableTag<T>>>(p);
+  each_row<Product<hn::CappedTag<T, 1>>>(p);
+}
+
+SparseLoop find_sddmm(DType dtype) {
+  return dtype == float32 ? &run_rows<Sddmm, float> : &run_rows<Sddmm, double>;
+}
+SparseLoop find_spmm(DType dtype) {
+  return dtype == float32 ? &run_rows<Spmm, float> : &run_rows<Spmm, double>;
+}
+
+}  // namespace
+}  // namespace xp::detail::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace xp::detail::simd {
+
+HWY_EXPORT(find_sddmm);
+HWY_EXPORT(find_spmm);
+
+SparseLoop sddmm_loop(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_sddmm)(dtype); }
+SparseLoop spmm_loop(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_spmm)(dtype); }
+
+}  // namespace xp::detail::simd
+#endif
