@@ -1,6 +1,6 @@
-# Tests compare with NumPy. The first python3 on PATH often lacks it while the system's has it.
+# Tests need NumPy and PyYAML, which the first python3 on PATH often lacks and the system has.
 function(xp_python_has_numpy result candidate)
-  execute_process(COMMAND "${candidate}" -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  execute_process(COMMAND "${candidate}" -c "import numpy, yaml" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(NOT status EQUAL 0)
     set(${result} FALSE PARENT_SCOPE)
   endif()

@@ -1,4 +1,6 @@
 add_subdirectory(lj_demo)
+add_subdirectory(deepmd)
+add_subdirectory(tutorials)
 if(XP_LAMMPS_SOURCE_DIR)
   add_subdirectory(lammps)
 endif()

@@ -22,6 +22,7 @@ add_executable(
   accuracy_test.cpp
   array_api_test.cpp
   array_test.cpp
+  attention_test.cpp
   binning_test.cpp
   conversion_test.cpp
   creation_test.cpp
@@ -29,6 +30,7 @@ add_executable(
   dlpack_test.cpp
   execution_test.cpp
   gather_test.cpp
+  gradient_test.cpp
   main.cpp
   map_test.cpp
   neighbour_graph_test.cpp
@@ -39,6 +41,7 @@ add_executable(
   scatter_test.cpp
   sigmoid_test.cpp
   sparse_test.cpp
+  tape_test.cpp
   view_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
@@ -124,4 +127,10 @@ add_subdirectory(numpy)
 add_subdirectory(packaging)
 if(XP_BUILD_EXAMPLES)
   add_subdirectory(demo)
+  target_sources(xp_unit_tests PRIVATE demo/tape_forces_test.cpp)
+  target_link_libraries(xp_unit_tests PRIVATE xp_lj_forces)
+  target_compile_definitions(xp_unit_tests PRIVATE "XP_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+endif()
+if(TARGET xp_deepmd)
+  add_subdirectory(deepmd)
 endif()

@@ -42,6 +42,14 @@ endif()
 
 add_library(xp_lammps MODULE lennard_jones.cpp pair_lj.cpp plugin.cpp)
 target_link_libraries(xp_lammps PRIVATE xp_lammps_glue)
+if(PROJECT_IS_TOP_LEVEL AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/../deepmd/model)
+  add_subdirectory(../deepmd/model deepmd_model)
+endif()
+if(TARGET xp_deepmd_model)
+  target_sources(xp_lammps PRIVATE pair_deeppot.cpp)
+  target_compile_definitions(xp_lammps PRIVATE XP_HAS_DEEPMD)
+  target_link_libraries(xp_lammps PRIVATE xp_deepmd_model)
+endif()
 # LAMMPS loads every *plugin.so in LAMMPS_PLUGIN_PATH.
 set_target_properties(xp_lammps PROPERTIES PREFIX "" OUTPUT_NAME xpplugin SUFFIX .so
                                            INSTALL_RPATH_USE_LINK_PATH ON)
@@ -49,6 +57,7 @@ set_target_properties(xp_lammps PROPERTIES PREFIX "" OUTPUT_NAME xpplugin SUFFIX
 if(COMMAND xp_warnings)
   xp_warnings(xp_lammps_glue)
   xp_warnings(xp_lammps)
+  xp_compile_in_batches(xp_lammps)
 endif()
 include(GNUInstallDirs)
 install(TARGETS xp_lammps DESTINATION ${CMAKE_INSTALL_LIBDIR}/lammps)

@@ -2,6 +2,9 @@
 #include <version.h>
 
 #include "pair_lj.hpp"
+#ifdef XP_HAS_DEEPMD
+#include "pair_deeppot.hpp"
+#endif
 #ifdef LMP_KOKKOS
 #include <info.h>
 
@@ -59,5 +62,13 @@ extern "C" void lammpsplugin_init(void* lammps, void* handle, void* register_fun
   add("lj/xp/kk", &create_on_kokkos<PairLJ, LMPDeviceType>);
   add("lj/xp/kk/device", &create_on_kokkos<PairLJ, LMPDeviceType>);
   add("lj/xp/kk/host", &create_on_kokkos<PairLJ, LMPHostType>);
+#endif
+#ifdef XP_HAS_DEEPMD
+  add("deeppot/xp", &create<PairDeepPot>);
+#ifdef LMP_KOKKOS
+  add("deeppot/xp/kk", &create_on_kokkos<PairDeepPot, LMPDeviceType>);
+  add("deeppot/xp/kk/device", &create_on_kokkos<PairDeepPot, LMPDeviceType>);
+  add("deeppot/xp/kk/host", &create_on_kokkos<PairDeepPot, LMPHostType>);
+#endif
 #endif
 }

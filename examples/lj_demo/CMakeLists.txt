@@ -5,6 +5,7 @@ add_library(
   xp_lj_support STATIC
   box.cpp
   cell_list.cpp
+  command_line.cpp
   data_atoms.cpp
   data_file.cpp
   data_header.cpp
@@ -21,8 +22,14 @@ target_include_directories(xp_lj_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(xp_lj_support PRIVATE CLI11::CLI11)
 xp_warnings(xp_lj_support)
 
-add_executable(xp_lj_demo forces.cpp main.cpp transfer.cpp)
-target_link_libraries(xp_lj_demo PRIVATE xp::xp xp_lj_support)
+add_library(xp_lj_forces STATIC forces.cpp transfer.cpp)
+target_link_libraries(xp_lj_forces PUBLIC xp::xp xp_lj_support)
+xp_warnings(xp_lj_forces)
+
+add_executable(xp_lj_demo main.cpp)
+target_link_libraries(xp_lj_demo PRIVATE xp_lj_forces)
+xp_compile_in_batches(xp_lj_support xp_lj_forces)
+set_target_properties(xp_lj_support PROPERTIES UNITY_BUILD_BATCH_SIZE 14)
 cmake_path(GET CMAKE_CURRENT_BINARY_DIR PARENT_PATH examples_binary_dir)
 set_target_properties(xp_lj_demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${examples_binary_dir})
 xp_warnings(xp_lj_demo)

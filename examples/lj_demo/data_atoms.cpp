@@ -41,6 +41,8 @@ struct Atom {
   std::int64_t id = 0;
   std::size_t line = 0;
   Vec3 position;
+  /// Columns 1 and 2 as types, since a later line may settle which of them it is.
+  std::array<std::int64_t, 2> types{};
 };
 
 /// The style that the comment on the `Atoms` line names, or all styles if it names none.
@@ -112,8 +114,12 @@ void keep_styles_that_fit(const LineReader& lines, std::vector<Style>& styles,
   }
 }
 
-Atom read_atom(const LineReader& lines, const Style& style) {
+Atom read_atom(const LineReader& lines, const Style& style, const TypeLabels& labels) {
   Atom atom;
+  for (std::size_t k = 0; k < atom.types.size(); ++k) {
+    const std::string& word = lines.words()[k + 1];
+    atom.types[k] = parse_integer(word).value_or(labels.contains(word) ? labels.at(word) : 0);
+  }
   atom.id = lines.integer(0, "the atom id");
   atom.line = lines.line_number();
   const std::size_t x = style.columns - 3;
@@ -166,7 +172,7 @@ System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels&
                  " columns, but those before it have " + std::to_string(columns));
     }
     keep_styles_that_fit(lines, styles, header, labels);
-    atoms.push_back(read_atom(lines, styles.front()));
+    atoms.push_back(read_atom(lines, styles.front(), labels));
   }
   if (atoms.size() < declared) {
     lines.fail(std::string("too few atoms: the ") + (lines.at_end() ? "file" : "Atoms section") +
@@ -177,9 +183,11 @@ System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels&
   sort_by_id(lines, atoms);
   System system;
   system.box = header.box;
+  system.labels = labels;
   for (const Atom& atom : atoms) {
     system.ids.push_back(atom.id);
     system.positions.push_back(atom.position);
+    system.types.push_back(atom.types[styles.front().type_column - 1]);
   }
   return system;
 }

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <set>
-#include <string>
-
 #include "data_header.hpp"
 #include "line_reader.hpp"
 #include "system.hpp"
 
 namespace lj {
-
-using TypeLabels = std::set<std::string>;
 
 /// Reads from the `Atoms` line to the next section name.
 System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels& labels);

@@ -17,8 +17,7 @@ TypeLabels read_type_labels(LineReader& lines) {
     if (lines.words().size() != 2) {
       lines.fail("expected an atom type and its label, found " + in_quotes(lines.text()));
     }
-    lines.integer(0, "the atom type");
-    labels.insert(lines.words()[1]);
+    labels[lines.words()[1]] = lines.integer(0, "the atom type");
   }
   return labels;
 }

@@ -1,5 +1,4 @@
 #include <Kokkos_Core.hpp>
-#include <csignal>
 #include <cstddef>
 #include <cstdlib>
 #include <exception>
@@ -16,26 +15,13 @@
 #include "options.hpp"
 #include "output_file.hpp"
 #include "report.hpp"
+#include "start_kokkos.hpp"
 #include "transfer.hpp"
 
 namespace lj {
 namespace {
 
-void exit_with_failure(int /*signal*/) { std::_Exit(EXIT_FAILURE); }
-
-/// Kokkos reports a bad flag and then aborts; a typing mistake should not dump core.
-Kokkos::ScopeGuard start_kokkos(std::vector<char*>& arguments) {
-  struct AbortBecomesExit {
-    void (*previous)(int) = std::signal(SIGABRT, exit_with_failure);
-    ~AbortBecomesExit() { static_cast<void>(std::signal(SIGABRT, previous)); }
-  };
-  const AbortBecomesExit while_starting;
-  int count = static_cast<int>(arguments.size());
-  arguments.push_back(nullptr);
-  return Kokkos::ScopeGuard(count, arguments.data());
-}
-
-void run(Options& options) {
+void run(const Options& options) {
   std::optional<OutputFile> forces_file;
   if (options.forces_path) forces_file.emplace(*options.forces_path);
   const Kokkos::ScopeGuard kokkos = start_kokkos(options.kokkos_arguments);
@@ -63,7 +49,7 @@ void run(Options& options) {
 
 int main(int argc, char* argv[]) {
   try {
-    auto options = lj::parse_options({argv, static_cast<std::size_t>(argc)});
+    const auto options = lj::parse_options({argv, static_cast<std::size_t>(argc)});
     if (options) lj::run(*options);
     return EXIT_SUCCESS;
   } catch (const lj::FileError& error) {

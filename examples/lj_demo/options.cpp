@@ -2,11 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <filesystem>
-#include <iostream>
 #include <stdexcept>
-#include <string_view>
 #include <system_error>
 
+#include "command_line.hpp"
 #include "neighbours.hpp"
 
 namespace lj {
@@ -22,15 +21,7 @@ bool is_same_regular_file(const std::string& first, const std::string& second) {
 
 std::optional<Options> parse_options(std::span<char*> arguments) {
   Options options;
-  std::vector<const char*> own_arguments;
-  options.kokkos_arguments.push_back(arguments.front());
-  for (char* argument : arguments) {
-    if (std::string_view(argument).starts_with("--kokkos-")) {
-      options.kokkos_arguments.push_back(argument);
-    } else {
-      own_arguments.push_back(argument);
-    }
-  }
+  options.kokkos_arguments = arguments_for(true, arguments);
 
   std::string data_path;
   std::string forces_path;
@@ -42,15 +33,7 @@ std::optional<Options> parse_options(std::span<char*> arguments) {
   app.add_option("--cutoff", options.cutoff, "Pair cutoff (default: 2.5)")->type_name("R");
   const CLI::Option* forces_option =
       app.add_option("--forces", forces_path, "Write lines 'id fx fy fz' to OUT")->type_name("OUT");
-  app.footer("Flags that start with --kokkos- go to Kokkos, as in --kokkos-num-threads=4.");
-  try {
-    app.parse(static_cast<int>(own_arguments.size()), own_arguments.data());
-  } catch (const CLI::CallForHelp&) {
-    std::cout << app.help();
-    return std::nullopt;
-  } catch (const CLI::ParseError& error) {
-    throw std::runtime_error(std::string(error.what()) + " (see --help)");
-  }
+  if (!parse_or_print_help(app, arguments_for(false, arguments))) return std::nullopt;
 
   check_cutoff(options.cutoff);
   if (is_same_regular_file(data_path, forces_path)) {

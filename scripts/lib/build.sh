@@ -5,7 +5,7 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/libraries.sh"
 
 # require_build_dependencies [EXTRA_PACKAGE...]
 require_build_dependencies() {
-  local packages=(g++ cmake ninja-build libhwy-dev libcli11-dev "$@")
+  local packages=(g++ cmake ninja-build libhwy-dev libcli11-dev libyaml-cpp-dev "$@")
   # Only speed-ups, so not worth stopping for where they cannot be installed.
   if is_debian; then packages+=(ccache libopenblas-openmp-dev); fi
   require_packages "${packages[@]}"
@@ -18,7 +18,7 @@ require_build_dependencies() {
 
 require_test_dependencies() {
   require_build_dependencies libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev \
-    python3 python3-numpy
+    python3 python3-numpy python3-yaml
 }
 
 # CMake refuses a cache made in another folder, which is what a moved checkout has.

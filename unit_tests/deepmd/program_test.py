@@ -391,6 +391,10 @@ class Refusals(ProgramTest):
                     model = self.model(edited(make, path, value))
                     self.refuse(rf"(?<!\w){path.split('/')[-1]}\b", model, self.data)
 
+    def test_a_data_modifier(self):
+        document = se_e2_a() | {"model_def_script": {"modifier": {"type": "dipole_charge"}}}
+        self.refuse("modifier", self.model(document), self.data)
+
     def test_damaged_models(self):
         weights = f"{FITTING}/layers/1/@variables/w"
         ragged = model_file.array_node(np.ones((3, 3))) | {"value": [[1, 2, 3], [1], [1, 2, 3]]}

@@ -15,3 +15,11 @@ foreach(group Benchmark Features Refusals)
            COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/plugin_test.py -v ${group})
   set_tests_properties(lammps.${group} PROPERTIES LABELS lammps TIMEOUT 900 ENVIRONMENT "${environment}")
 endforeach()
+if(TARGET xp_deepmd)
+  foreach(group Features Dynamics Refusals)
+    add_test(NAME lammps.deeppot.${group}
+             COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/deeppot_test.py -v ${group})
+    set_tests_properties(lammps.deeppot.${group} PROPERTIES LABELS lammps TIMEOUT 1800
+                         ENVIRONMENT "${environment};XP_DEEPMD=$<TARGET_FILE:xp_deepmd>")
+  endforeach()
+endif()

@@ -1,0 +1,284 @@
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <sstream>
+
+#include "descriptor.hpp"
+
+namespace deepmd {
+namespace {
+
+constexpr int most_slots = 1 << 16;
+constexpr int any_extent = -1;
+
+std::string shape_text(const xp::Shape& shape) {
+  std::ostringstream text;
+  text << shape;
+  return text.str();
+}
+
+xp::Activation activation_of(const Entry& entry) {
+  using enum xp::Activation;
+  const std::map<std::string, xp::Activation> known{
+      {"tanh", tanh},      {"relu", relu},         {"sigmoid", sigmoid}, {"silu", silu},
+      {"gelu", gelu_tanh}, {"gelu_tf", gelu_tanh}, {"none", none},       {"linear", none}};
+  std::string name = entry.text();
+  for (char& letter : name)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (!known.contains(name))
+    entry.fail("is '" + name +
+               "', which is not implemented; it may be tanh, relu, sigmoid, silu, gelu, gelu_tf, "
+               "linear or none");
+  return known.at(name);
+}
+
+// What every part of a model may have. A later version may mean something else by the same keys.
+void read_header(const Entry& part, int latest_version) {
+  part.skip({"@class", "trainable"});
+  if (part.has("@version")) part["@version"].integer(1, latest_version);
+  part.require_among("precision", {"float64", "float32", "default", "double", "single"});
+}
+
+class Loader {
+ public:
+  Loader(const Entry& entry, xp::DType precision) {
+    model_.precision = precision;
+    entry.require_among("type", {"standard"});
+    read_header(entry, 2);
+    entry.require_off({"atom_exclude_types", "pair_exclude_types"});
+    entry.skip({"preset_out_bias", "rcond"});
+    for (const Entry& name : entry["type_map"].items()) model_.type_map.push_back(name.text());
+    if (model_.type_map.empty()) entry["type_map"].fail("is empty");
+
+    read_fitting(entry["fitting"], read_descriptor(entry["descriptor"]));
+    const Entry variables = entry["@variables"];
+    variables.skip({"out_std"});
+    const Numbers bias = numbers(variables["out_bias"], {1, model_.types(), 1});
+    for (int type = 0; type < model_.types(); ++type) model_.energy_bias[type] += bias.values[type];
+    entry.require_all_read();
+  }
+
+  const Model& model() const { return model_; }
+
+ private:
+  static Numbers numbers(const Entry& entry, xp::Shape shape) {
+    Numbers found = entry.numbers();
+    for (int axis = 0; axis < shape.size() && axis < std::ssize(found.shape); ++axis) {
+      if (shape[axis] == any_extent) shape[axis] = std::max<std::int64_t>(found.shape[axis], 1);
+    }
+    if (shape != found.shape)
+      entry.fail("has shape " + shape_text(found.shape) + ", where " + shape_text(shape) +
+                 " belongs");
+    return found;
+  }
+
+  static Array array(const Entry& entry, const xp::Shape& shape, xp::DType dtype) {
+    const Numbers found = numbers(entry, shape);
+    if (dtype == xp::float32 &&
+        std::ranges::any_of(found.values, [](double x) { return std::abs(x) > 3e38; }))
+      entry.fail("holds a number that is too large for float32");
+    return xp::reshape(xp::asarray(found.values, {.dtype = dtype}), found.shape);
+  }
+
+  Layer layer(const Entry& entry, std::int64_t inputs, std::int64_t outputs = any_extent) const {
+    read_header(entry, 2);
+    const Entry variables = entry["@variables"];
+    Layer result;
+    result.w = array(variables["w"], {inputs, outputs}, model_.precision);
+    const auto vector = [&](const char* name, const char* flag) -> std::optional<Array> {
+      if (variables.has(name) != entry[flag].truth())
+        variables.fail(std::string("disagrees with '") + flag + "' on whether there is a '" + name +
+                       "'");
+      if (!variables.has(name)) return std::nullopt;
+      return array(variables[name], {result.w.extent(1)}, model_.precision);
+    };
+    result.b = vector("b", "bias");
+    result.idt = vector("idt", "use_timestep");
+    if (entry.has("activation_function"))
+      result.activation = activation_of(entry["activation_function"]);
+    result.resnet = entry["resnet"].truth();
+    return result;
+  }
+
+  Network network(const Entry& entry, std::int64_t inputs, std::int64_t outputs) const {
+    read_header(entry, 2);
+    entry.skip({"activation_function", "bias", "bias_out", "in_dim", "out_dim", "resnet_dt"});
+    const std::size_t count = entry["neuron"].items().size() + (entry.has("out_dim") ? 1 : 0);
+    if (count == 0) entry.fail("has no layers");
+    Network layers;
+    for (const Entry& each : entry["layers"].items(count)) {
+      layers.push_back(layer(each, inputs, layers.size() + 1 == count ? outputs : any_extent));
+      inputs = layers.back().w.extent(1);
+    }
+    return layers;
+  }
+
+  // One for each tuple of `ndim` types. All have the same number of outputs.
+  std::vector<Network> networks(const Entry& entry, int ndim, std::int64_t inputs,
+                                std::int64_t outputs) const {
+    read_header(entry, 1);
+    entry.skip({"network_type", "ntypes"});
+    entry["ndim"].integer(ndim, ndim);
+    std::vector<Network> all;
+    for (const Entry& each :
+         entry["networks"].items(static_cast<std::size_t>(std::pow(model_.types(), ndim)))) {
+      all.push_back(network(each, inputs, outputs));
+      outputs = all.back().back().w.extent(1);
+    }
+    return all;
+  }
+
+  void read_environment(const Entry& entry, std::size_t groups) {
+    model_.rcut = entry["rcut"].number();
+    model_.rcut_smth = entry["rcut_smth"].number();
+    if (model_.rcut <= std::max(model_.rcut_smth, 0.0))
+      entry["rcut"].fail("must be above 0 and above rcut_smth");
+    if (entry.has("env_protection")) model_.protection = entry["env_protection"].number();
+    const Entry matrix = entry["env_mat"];
+    matrix.skip({"rcut", "rcut_smth", "protection"});
+    matrix.require_off({"use_exp_switch"});
+
+    for (const Entry& count : entry["sel"].items(groups))
+      model_.sel.push_back(count.integer(0, most_slots));
+    const xp::Shape shape{model_.types(),
+                          std::reduce(model_.sel.begin(), model_.sel.end(), std::int64_t{0}), 4};
+    const Entry variables = entry["@variables"];
+    model_.davg = array(variables["davg"], shape, xp::float64);
+    model_.dstd = array(variables["dstd"], shape, xp::float64);
+    if (!xp::all(model_.dstd)) variables["dstd"].fail("holds a 0");
+  }
+
+  // Returns the number of features.
+  std::int64_t read_descriptor(const Entry& entry) {
+    entry.require_among("type", {"se_e2_a", "dpa1"});
+    const bool is_dpa1 = entry["type"].text() == "dpa1";
+    entry.require_off({"exclude_types", "spin", "compress"});
+    if (is_dpa1) {
+      entry.require_among("tebd_input_mode", {"concat"});
+      entry.require_among("lmax", {"1"});
+      entry.require_off({"attn_mask", "use_econf_tebd"});
+    }
+    read_header(entry, 2);
+    entry.skip({"activation_function", "neuron", "resnet_dt", "set_davg_zero", "type_map"});
+    read_environment(entry, is_dpa1 ? 1 : model_.type_map.size());
+    model_.type_one_side = entry["type_one_side"].truth();
+    const int sides = model_.type_one_side ? 1 : 2;
+
+    const std::int64_t tebd = is_dpa1 ? read_type_embedding(entry["type_embedding"]) : 0;
+    model_.embeddings =
+        networks(entry["embeddings"], is_dpa1 ? 0 : sides, 1 + sides * tebd, any_extent);
+    const auto width = static_cast<int>(model_.embeddings[0].back().w.extent(1));
+    model_.axis_neuron = entry["axis_neuron"].integer(1, width);
+    if (is_dpa1) {
+      entry.skip({"attn", "attn_dotr", "ln_eps", "normalize", "ntypes", "scaling_factor",
+                  "smooth_type_embedding", "tebd_dim", "temperature", "trainable_ln",
+                  "use_tebd_bias"});
+      model_.concat_output_tebd = entry["concat_output_tebd"].truth();
+      const Entry stack = entry["attention_layers"];
+      skip_attention_settings(stack);
+      for (const Entry& each :
+           stack["attention_layers"].items(entry["attn_layer"].integer(0, 1000)))
+        model_.attention.push_back(attention(each, width));
+    }
+    return std::int64_t{width} * model_.axis_neuron + (model_.concat_output_tebd ? tebd : 0);
+  }
+
+  std::int64_t read_type_embedding(const Entry& entry) {
+    read_header(entry, 2);
+    entry.require_off({"use_econf_tebd"});
+    entry.skip({"activation_function", "neuron", "ntypes", "padding", "resnet_dt", "type_map",
+                "use_tebd_bias"});
+    const int types = model_.types();
+    model_.type_embedding = apply_network(network(entry["embedding"], types, any_extent),
+                                          xp::eye(types, types, {.dtype = model_.precision}));
+    return model_.type_embedding->extent(1);
+  }
+
+  // Each level repeats them, and the innermost counts.
+  static void skip_attention_settings(const Entry& entry) {
+    read_header(entry, 1);
+    entry.require_off({"do_mask"});
+    entry.skip({"dotr", "embed_dim", "hidden_dim", "layer_num", "ln_eps", "nnei", "normalize",
+                "scaling_factor", "temperature", "trainable_ln"});
+  }
+
+  Attention attention(const Entry& entry, int width) const {
+    const Entry gated = entry["attention_layer"];
+    skip_attention_settings(entry);
+    skip_attention_settings(gated);
+    gated.require_among("num_heads", {"1"});
+    gated.skip({"bias"});
+    const int hidden = gated["hidden_dim"].integer(1, 1 << 20);
+    const Layer together = layer(gated["in_proj"], width, std::int64_t{3} * hidden);
+    if (together.resnet)
+      gated["in_proj"]["resnet"].fail("is set, and that option is not implemented");
+    const auto third = [&](int part) {
+      const auto columns = [&](const Array& x) {
+        return xp::tensor(x(xp::ellipsis, xp::slice(part * hidden, (part + 1) * hidden)));
+      };
+      Layer own = together;
+      own.w = columns(own.w);
+      if (own.b) own.b = columns(*own.b);
+      if (own.idt) own.idt = columns(*own.idt);
+      return own;
+    };
+
+    const Entry norm = entry["attn_layer_norm"];
+    read_header(norm, 1);
+    const auto vector = [&](const char* name) {
+      return array(norm["@variables"][name], {width}, model_.precision);
+    };
+    if (norm["eps"].number() < 0) norm["eps"].fail("is negative");
+    const double scale = gated.has("temperature")
+                             ? gated["temperature"].number()
+                             : 1 / std::sqrt(hidden * gated["scaling_factor"].number());
+    if (!std::isfinite(scale)) gated["scaling_factor"].fail("must be above 0");
+    return {third(0),
+            third(1),
+            third(2),
+            layer(gated["out_proj"], hidden, width),
+            {vector("w"), vector("b"), norm["eps"].number()},
+            scale,
+            gated["normalize"].truth(),
+            gated["smooth"].truth(),
+            gated["dotr"].truth()};
+  }
+
+  void read_fitting(const Entry& entry, std::int64_t features) {
+    entry.require_among("type", {"ener"});
+    entry.require_off({"atom_ener", "default_fparam", "dim_case_embd", "exclude_types",
+                       "numb_aparam", "numb_fparam", "spin", "tot_ener_zero",
+                       "use_aparam_as_mask"});
+    read_header(entry, 4);
+    entry.skip({"activation_function", "dim_descrpt", "dim_out", "layer_name", "neuron", "ntypes",
+                "rcond", "resnet_dt", "type_map", "var_name"});
+    model_.fittings = networks(entry["nets"], entry["mixed_types"].truth() ? 0 : 1, features, 1);
+    const Entry variables = entry["@variables"];
+    variables.require_off(
+        {"aparam_avg", "aparam_inv_std", "case_embd", "fparam_avg", "fparam_inv_std"});
+    model_.energy_bias = numbers(variables["bias_atom_e"], {model_.types(), 1}).values;
+  }
+
+  Model model_;
+};
+
+}  // namespace
+
+int Model::type_named(const std::string& element) const {
+  const auto found = std::ranges::find(type_map, element);
+  if (found != type_map.end()) return static_cast<int>(found - type_map.begin());
+  std::string known;
+  for (const std::string& name : type_map) known += " " + name;
+  throw ModelError("the model has no atom type '" + element + "'; it has" + known);
+}
+
+Model load_model(const std::string& path, xp::DType precision) {
+  const Entry file = Entry::read_file(path);
+  // A modifier adds to the energy, and shows nowhere but in the training settings.
+  if (file.has("model_def_script")) file["model_def_script"].require_off({"modifier"});
+  return Loader(file["model"], precision).model();
+}
+
+}  // namespace deepmd

@@ -1,0 +1,40 @@
+#include "options.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "command_line.hpp"
+
+namespace deepmd {
+
+std::optional<Options> parse_options(const std::vector<char*>& arguments) {
+  Options options;
+  const CLI::Range positive(1, 1 << 30);
+  CLI::App app(
+      "Energies, forces and virials of a DeePMD model (se_e2_a or DPA-1), in eV and Angstrom.",
+      "xp_deepmd");
+  app.add_option("MODEL", options.model, "The YAML that 'dp convert-backend' writes")->required();
+  app.add_option("INPUT", options.input, "A LAMMPS data file, or a folder of DeePMD's .npy frames")
+      ->required();
+  app.add_option("--output", options.output,
+                 "Write energy, atom_energy, force, virial and atom_virial .npy files here")
+      ->type_name("DIR");
+  app.add_option("--types", options.types,
+                 "The element of each atom type, as in O,H (default: the input's labels, else the "
+                 "model's order)")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--repeat", options.repeat, "Copies of the box along its three edges")
+      ->check(positive)
+      ->type_name("NX NY NZ");
+  app.add_flag("--float32", options.float32, "Run the networks in float32");
+  app.add_option("--frames", options.frames, "Stop after N frames")
+      ->check(positive)
+      ->type_name("N");
+  app.add_option("--time", options.timed_runs,
+                 "Evaluate the first frame N more times, and print the median time")
+      ->check(positive)
+      ->type_name("N");
+  return lj::parse_or_print_help(app, arguments) ? std::optional(options) : std::nullopt;
+}
+
+}  // namespace deepmd

@@ -1,0 +1,13 @@
+add_executable(xp_tutorials 1_scatter.cpp 2_gradients.cpp 3_forces.cpp 4_attention.cpp 5_fitting.cpp
+                            main.cpp)
+target_link_libraries(xp_tutorials PRIVATE xp::xp)
+xp_warnings(xp_tutorials)
+xp_compile_in_batches(xp_tutorials)
+
+if(XP_BUILD_TESTS)
+  foreach(number RANGE 1 5)
+    add_test(NAME example.tutorial_${number} COMMAND xp_tutorials ${number})
+    set_tests_properties(example.tutorial_${number} PROPERTIES
+                         ENVIRONMENT "OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+  endforeach()
+endif()
