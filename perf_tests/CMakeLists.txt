@@ -16,10 +16,24 @@ add_executable(xp_benchmarks
   workloads/array_api.cpp
   workloads/creation.cpp
   workloads/elementwise.cpp
+  workloads/gradients.cpp
   workloads/softmax.cpp)
 target_include_directories(xp_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(xp_benchmarks PRIVATE xp::xp benchmark::benchmark)
 xp_warnings(xp_benchmarks)
+# XP_PERF_FILE gives each file of a batch a namespace of its own.
+xp_compile_in_batches(xp_benchmarks)
+set_target_properties(xp_benchmarks PROPERTIES UNITY_BUILD_BATCH_SIZE 8 UNITY_BUILD_UNIQUE_ID XP_PERF_FILE)
+
+option(XP_PERF_SPMV "Time Kokkos Kernels' spmv beside spmm; it can take minutes to compile" OFF)
+add_library(xp_spmv_peer OBJECT EXCLUDE_FROM_ALL workloads/spmv_peer.cpp)
+target_include_directories(xp_spmv_peer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(xp_spmv_peer PRIVATE xp::xp)
+xp_warnings(xp_spmv_peer)
+if(XP_PERF_SPMV)
+  target_link_libraries(xp_benchmarks PRIVATE xp_spmv_peer)
+endif()
+target_compile_definitions(xp_benchmarks PRIVATE XP_PERF_SPMV=$<BOOL:${XP_PERF_SPMV}>)
 
 set(XP_PERF_HISTORY ${PROJECT_BINARY_DIR}/perf/history.jsonl
     CACHE FILEPATH "The file to which ctest -L perf appends one line a run")

@@ -20,8 +20,8 @@ bool register_workloads(EntrySource source) noexcept {
 
 std::vector<Entry> catalogue() {
   std::vector<Entry> entries;
-  for (const Group group :
-       {Group::main, Group::creation, Group::array_api, Group::cliff, Group::tenfold}) {
+  for (const Group group : {Group::main, Group::creation, Group::array_api, Group::gradients,
+                            Group::cliff, Group::tenfold}) {
     for (const EntrySource source : sources()) {
       for (const Entry& entry : source()) {
         if (entry.group == group) entries.push_back(entry);
@@ -32,7 +32,7 @@ std::vector<Entry> catalogue() {
 }
 
 std::string group_name(Group group) {
-  constexpr std::array names{"main", "creation", "array_api", "cliff", "tenfold"};
+  constexpr std::array names{"main", "creation", "array_api", "gradients", "cliff", "tenfold"};
   return names.at(static_cast<std::size_t>(group));
 }
 

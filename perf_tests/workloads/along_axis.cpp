@@ -8,7 +8,7 @@
 #include "workloads/data.hpp"
 #include "workloads/textbook_scatter.hpp"
 
-namespace xp_perf {
+namespace xp_perf::XP_PERF_FILE {
 namespace {
 
 constexpr int width = 3;
@@ -137,4 +137,4 @@ std::vector<Entry> entries() {
 [[maybe_unused]] const bool registered = register_workloads(entries);
 
 }  // namespace
-}  // namespace xp_perf
+}  // namespace xp_perf::XP_PERF_FILE

@@ -12,7 +12,7 @@
 #include "workloads/data.hpp"
 #include "workloads/views.hpp"
 
-namespace xp_perf {
+namespace xp_perf::XP_PERF_FILE {
 namespace {
 
 using Extents = std::vector<std::size_t>;
@@ -215,4 +215,4 @@ std::vector<Entry> entries() {
 [[maybe_unused]] const bool registered = register_workloads(entries);
 
 }  // namespace
-}  // namespace xp_perf
+}  // namespace xp_perf::XP_PERF_FILE

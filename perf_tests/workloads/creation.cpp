@@ -12,7 +12,7 @@
 #include "workloads/data.hpp"
 #include "workloads/views.hpp"
 
-namespace xp_perf {
+namespace xp_perf::XP_PERF_FILE {
 namespace {
 
 constexpr std::uint64_t seed = 14;
@@ -153,4 +153,4 @@ std::vector<Entry> entries() {
 [[maybe_unused]] const bool registered = register_workloads(entries);
 
 }  // namespace
-}  // namespace xp_perf
+}  // namespace xp_perf::XP_PERF_FILE

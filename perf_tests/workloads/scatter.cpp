@@ -10,7 +10,7 @@
 #include "workloads/data.hpp"
 #include "workloads/textbook_scatter.hpp"
 
-namespace xp_perf {
+namespace xp_perf::XP_PERF_FILE {
 namespace {
 
 /// The width is a constant, as it is in a kernel written for one purpose.
@@ -201,4 +201,4 @@ std::vector<Entry> entries() {
 [[maybe_unused]] const bool registered = register_workloads(entries);
 
 }  // namespace
-}  // namespace xp_perf
+}  // namespace xp_perf::XP_PERF_FILE

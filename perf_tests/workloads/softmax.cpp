@@ -11,7 +11,7 @@
 #include "workloads/data.hpp"
 #include "workloads/views.hpp"
 
-namespace xp_perf {
+namespace xp_perf::XP_PERF_FILE {
 namespace {
 
 constexpr std::size_t heads = 8;
@@ -245,4 +245,4 @@ std::vector<Entry> entries() {
 [[maybe_unused]] const bool registered = register_workloads(entries);
 
 }  // namespace
-}  // namespace xp_perf
+}  // namespace xp_perf::XP_PERF_FILE

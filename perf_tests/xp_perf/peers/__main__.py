@@ -146,8 +146,13 @@ def parse_options() -> argparse.Namespace:
 
 
 def build_benchmarks() -> Path:
-    if subprocess.run([ROOT / "scripts" / "test", "--build-only"], stdout=sys.stderr).returncode:
-        raise PerfError("the build failed")
+    for command in (
+        [str(ROOT / "scripts" / "test"), "--build-only"],
+        ["cmake", str(BUILD), "-DXP_PERF_SPMV=ON"],
+        ["cmake", "--build", str(BUILD), "--target", "xp_benchmarks"],
+    ):
+        if subprocess.run(command, stdout=sys.stderr).returncode:
+            raise PerfError("the build failed")
     return BUILD / "perf_tests" / "xp_benchmarks"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from xp_perf.benchmarks import ROOT
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NPROC")
-OPENMP_RUNTIMES = ("xp", "PyTorch", "torch_scatter")
+OPENMP_RUNTIMES = ("xp", "xp_kokkos", "PyTorch", "torch_scatter")
 
 
 def is_second_hardware_thread(processor: int) -> bool:
@@ -34,7 +34,7 @@ def environment_for(runtime: str, threads: int, processors: int) -> dict[str, st
     tuning = ("OMP_", "GOMP_", "KMP_", "KOKKOS_NUM_THREADS", "XP_BENCHMARK_SLOWDOWN")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(tuning)}
     environment |= dict.fromkeys(THREAD_VARIABLES, str(threads))
-    environment["PYTHONPATH"] = str(ROOT / "perf_tests")
+    environment["PYTHONPATH"] = f"{ROOT}/perf_tests{os.pathsep}{ROOT}/build/release/python"
     # Binding pins the main thread to one core, and a pool that is not OpenMP's would inherit that.
     if runtime in OPENMP_RUNTIMES and threads <= processors:
         environment |= {"OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
