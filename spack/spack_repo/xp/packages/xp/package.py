@@ -6,6 +6,7 @@ from spack.package import (
     cache_extra_test_sources,
     conflicts,
     depends_on,
+    extends,
     install,
     join_path,
     license,
@@ -41,7 +42,8 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=True, description="Use the OpenMP back end of Kokkos")
     variant("shared", default=True, description="Build a shared library")
     variant("blas", default=True, description="Multiply matrices with CBLAS and cuBLAS")
-    variant("examples", default=False, description="Build and install the Lennard-Jones demo")
+    variant("examples", default=False, description="Install the demo and the DeePMD program")
+    variant("python", default=False, description="Build the Python package, xp_kokkos")
     variant("tests", default=False, description="Build the tests, for --test=root to run")
 
     depends_on("cxx", type="build")
@@ -58,10 +60,14 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     conflicts("^openblas threads=pthreads", when="+blas", msg="use threads=openmp or threads=none")
 
     depends_on("cli11@2.1:", type="build", when="+examples")
+    depends_on("yaml-cpp@0.7:", when="+examples")
+    extends("python@3.10:", when="+python")
+    depends_on("py-nanobind@2.8:3", type="build", when="+python")
     depends_on("googletest@1.12: +gmock", when="+tests")
     depends_on("random123", type="build", when="+tests")
     depends_on("python@3.10:", type="build", when="+tests")
     depends_on("py-numpy", type="build", when="+tests")
+    depends_on("py-pyyaml", type="build", when="+tests")
 
     # xp compiles for the back ends that Kokkos has, so the two agree in both directions.
     for backend in ("openmp", "cuda", "rocm"):
@@ -111,9 +117,18 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
         blas = []
         if self.spec.satisfies("+blas"):
             blas = [self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";"))]
+        python = []
+        if self.spec.satisfies("+python"):
+            interpreter = self.spec["python"]
+            python = [
+                self.define("Python_EXECUTABLE", interpreter.command.path),
+                self.define("XP_PYTHON_INSTALL_DIR", interpreter.package.platlib),
+            ]
         return [
             *self.toolchain_args(),
             *blas,
+            *python,
+            self.define_from_variant("XP_BUILD_PYTHON", "python"),
             self.define_from_variant("XP_USE_BLAS", "blas"),
             self.define("XP_DLPACK_INCLUDE_DIR", self.spec["dlpack"].prefix.include),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
@@ -133,7 +148,8 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     @run_after("install", when="+examples")
     def install_demo(self) -> None:
         mkdirp(self.prefix.bin)
-        install(join_path(self.build_directory, "examples", "xp_lj_demo"), self.prefix.bin)
+        for program in ("xp_lj_demo", "xp_deepmd"):
+            install(join_path(self.build_directory, "examples", program), self.prefix.bin)
 
     @run_after("install")
     def keep_consumer(self) -> None:
@@ -153,3 +169,10 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
         if not self.spec.satisfies("+examples"):
             raise SkipTest("needs +examples")
         Executable(self.prefix.bin.xp_lj_demo)()
+
+    def test_python(self) -> None:
+        """import the Python package and add two numbers"""
+        if not self.spec.satisfies("+python"):
+            raise SkipTest("needs +python")
+        check = "import xp_kokkos as xp; assert int(xp.sum(xp.asarray([1, 2]))) == 3"
+        self.spec["python"].command("-c", check)

@@ -1,0 +1,69 @@
+# The package is assembled in xp_kokkos/ under this folder's build directory, ready to import.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_hint})
+
+set(XP_PYTHON_INSTALL_DIR . CACHE STRING "Where the package is installed, under the prefix")
+set(package ${CMAKE_CURRENT_BINARY_DIR}/xp_kokkos)
+set(destination ${XP_PYTHON_INSTALL_DIR}/xp_kokkos)
+
+nanobind_add_module(xp_python_core NB_SUPPRESS_WARNINGS NB_DOMAIN xp_kokkos
+  src/arguments.cpp
+  src/array.cpp
+  src/creation.cpp
+  src/dtypes.cpp
+  src/elementwise.cpp
+  src/exchange.cpp
+  src/gradients.cpp
+  src/indexed.cpp
+  src/linear_algebra.cpp
+  src/module.cpp
+  src/runtime.cpp
+  src/shaping.cpp
+  src/sparse.cpp
+  src/statistics.cpp)
+target_link_libraries(xp_python_core PRIVATE xp::xp)
+target_compile_definitions(xp_python_core PRIVATE XP_VERSION="${PROJECT_VERSION}")
+xp_warnings(xp_python_core)
+xp_compile_in_batches(xp_python_core)
+set_target_properties(xp_python_core PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD_BATCH_SIZE 7)
+
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} xp_kokkos/*.py xp_kokkos/py.typed)
+foreach(module ${modules})
+  configure_file(${module} ${module} COPYONLY)
+endforeach()
+
+# The stubs come from the module's own signatures and docstrings.
+set(stubs ${package}/_core/__init__.pyi ${package}/_core/_linalg.pyi)
+add_custom_command(OUTPUT ${stubs}
+  COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS xp_python_core write_stubs.py
+  VERBATIM)
+add_custom_target(xp_python ALL DEPENDS ${stubs})
+
+install(TARGETS xp_python_core DESTINATION ${destination} COMPONENT python)
+install(FILES ${modules} ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${destination} COMPONENT python)
+install(FILES ${stubs} DESTINATION ${destination}/_core COMPONENT python)
+
+# The Kokkos that the scripts unpack goes away with the checkout, so the package carries it.
+cmake_path(SET unpacked NORMALIZE ${PROJECT_SOURCE_DIR}/.deps)
+cmake_path(IS_PREFIX unpacked "${Kokkos_DIR}" NORMALIZE carries_kokkos)
+if(carries_kokkos)
+  file(GLOB libraries ${Kokkos_DIR}/../../libkokkos*.so.*.* ${Kokkos_DIR}/../../libkokkosbridge.so)
+  list(FILTER libraries EXCLUDE REGEX "\\.so\\.[0-9]+\\.[0-9]+\\.[0-9]+$")
+  foreach(library ${libraries})
+    cmake_path(GET library FILENAME soname)
+    file(REAL_PATH ${library} file)
+    install(FILES ${file} DESTINATION ${destination}/lib RENAME ${soname} COMPONENT python)
+  endforeach()
+  set_target_properties(xp_python_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+else()
+  set_target_properties(xp_python_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  get_target_property(kind xp TYPE)
+  if(kind STREQUAL SHARED_LIBRARY)
+    set_target_properties(xp_python_core PROPERTIES INSTALL_RPATH ${CMAKE_INSTALL_FULL_LIBDIR})
+  endif()
+endif()

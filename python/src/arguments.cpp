@@ -1,0 +1,187 @@
+// Python's numbers, sequences and arrays, as xp's arguments.
+
+#include <algorithm>
+
+#include "bindings.hpp"
+
+namespace xp_python {
+namespace {
+
+bool is_sequence(nb::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
+}
+
+// An integer beyond 64 bits is taken as a float.
+Scalar from_integer(nb::handle integer) {
+  int overflow = 0;
+  const int64_t value = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  if (overflow == 0) return value;
+  if (std::uint64_t large = 0; nb::try_cast(integer, large)) return large;
+  const double real = PyLong_AsDouble(integer.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return real;
+}
+
+optional<Scalar> from_python_number(nb::handle object) {
+  PyObject* const number = object.ptr();
+  if (PyFloat_Check(number)) return PyFloat_AS_DOUBLE(number);
+  if (PyBool_Check(number)) return number == Py_True;
+  if (PyLong_Check(number)) return from_integer(object);
+  if (PyComplex_Check(number)) return nb::cast<std::complex<double>>(object);
+  return std::nullopt;
+}
+
+// Nested sequences of Python numbers.
+class Literal {
+ public:
+  /// False if something else is among them.
+  bool collect(nb::handle object, int axis) {
+    if (!is_sequence(object)) {
+      const optional<Scalar> number = from_python_number(object);
+      if (!number) return false;
+      if (axis != shape_.size()) throw_ragged();
+      numbers_.push_back(*number);
+      is_integer_.push_back(PyLong_Check(object.ptr()));
+      return true;
+    }
+    const nb::tuple items(object);
+    if (axis == shape_.size() && numbers_.empty() && !is_closed_) shape_.push_back(items.size());
+    if (axis >= shape_.size()) throw_ragged();
+    if (shape_[axis] != static_cast<int64_t>(items.size()))
+      xp::detail::throw_ragged("xp::asarray", axis, shape_[axis],
+                               static_cast<int64_t>(items.size()));
+    is_closed_ = is_closed_ || items.size() == 0;
+    return std::all_of(items.begin(), items.end(),
+                       [&](nb::handle item) { return collect(item, axis + 1); });
+  }
+
+  Array make(optional<DType> named) const {
+    DType kind = numbers_.empty() ? xp::float64 : xp::bool_;
+    for (const Scalar& number : numbers_) kind = std::max(kind, number.kind());
+    const DType dtype =
+        named.value_or(kind == xp::uint64 ? kind : xp::detail::default_of_kind(kind));
+    // As in NumPy, an integer must fit, and anything else is cast.
+    if (kind == xp::complex128) return stored<std::complex<double>>(dtype, false);
+    if (kind == xp::float64 && xp::detail::is_integer(dtype)) require_integers_fit(dtype);
+    if (kind == xp::float64 || !xp::detail::is_integer(dtype)) return stored<double>(dtype, false);
+    return kind == xp::uint64 ? stored<std::uint64_t>(dtype, true) : stored<int64_t>(dtype, true);
+  }
+
+ private:
+  [[noreturn]] static void throw_ragged() {
+    throw xp::ShapeError(
+        "xp::asarray: the source is ragged: it has numbers and sequences side by side");
+  }
+
+  void require_integers_fit(DType dtype) const {
+    for (std::size_t k = 0; k < numbers_.size(); ++k) {
+      if (is_integer_[k]) xp::full(Shape{}, numbers_[k], {.dtype = dtype});
+    }
+  }
+
+  template <class T>
+  Array stored(DType dtype, bool must_fit) const {
+    const Array buffer = xp::detail::literal_buffer("xp::asarray", shape_, xp::dtype_of<T>);
+    std::ranges::transform(numbers_, static_cast<T*>(buffer.data()), &Scalar::as<T>);
+    return xp::detail::convert(
+        buffer, {.name = "xp::asarray", .dtype = dtype, .to_instance = true, .literal = must_fit},
+        {});
+  }
+
+  Shape shape_;
+  bool is_closed_ = false;
+  std::vector<Scalar> numbers_;
+  /// Whether each was a Python integer, which beyond 64 bits its Scalar does not say.
+  std::vector<bool> is_integer_;
+};
+
+Array from_sequence(nb::handle object, optional<DType> dtype, optional<Device> device, int depth) {
+  if (depth > xp::max_rank) xp::detail::throw_too_many_axes();
+  if (Literal literal; literal.collect(object, 0)) {
+    const InXp entered;
+    const OnDevice on(device);
+    return literal.make(dtype);
+  }
+  if (!is_sequence(object)) return to_array(object, dtype, device);
+  std::vector<Array> parts;
+  for (const nb::handle item : nb::tuple(object))
+    parts.push_back(from_sequence(item, dtype, device, depth + 1));
+  return run_in_xp([&] { return xp::stack(parts); });
+}
+
+}  // namespace
+
+optional<Scalar> to_scalar(nb::handle object) {
+  if (const optional<Scalar> number = from_python_number(object)) return number;
+  // A NumPy scalar, or an array without axes.
+  if (!nb::hasattr(object, "item") || !nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0)))
+    return std::nullopt;
+  if (nb::isinstance<Array>(object)) require_exportable(nb::cast<const Array&>(object));
+  return from_python_number(object.attr("item")());
+}
+
+optional<ArrayOrScalar> to_operand(nb::handle object) {
+  if (nb::isinstance<Array>(object)) return *nb::inst_ptr<Array>(object);
+  if (const optional<Scalar> number = from_python_number(object)) return *number;
+  if (is_sequence(object)) return to_array(object);
+  if (const optional<Array> shared = to_shared_array(object)) return *shared;
+  return std::nullopt;
+}
+
+optional<Shape> to_shape(nb::handle object) {
+  const auto integer = [](nb::handle item) -> optional<int64_t> {
+    if (PyIndex_Check(item.ptr()) == 0) return std::nullopt;
+    const Scalar value = from_integer(nb::int_(item.attr("__index__")()));
+    return value.as<int64_t>();
+  };
+  Shape shape;
+  for (const nb::handle item : is_sequence(object) ? nb::tuple(object) : nb::make_tuple(object)) {
+    const optional<int64_t> extent = integer(item);
+    if (!extent) return std::nullopt;
+    shape.push_back(*extent);
+  }
+  return shape;
+}
+
+optional<Axes> to_axes(nb::handle object) {
+  if (object.is_none()) return Axes();
+  const optional<Shape> list = to_shape(object);
+  return list ? optional(Axes(*list)) : std::nullopt;
+}
+
+optional<xp::DTypeLike> to_dtype_like(nb::handle object) {
+  if (nb::isinstance<DType>(object)) return nb::cast<DType>(object);
+  const optional<ArrayOrScalar> operand = to_operand(object);
+  if (!operand) return std::nullopt;
+  return operand->array() != nullptr ? xp::DTypeLike(*operand->array())
+                                     : xp::DTypeLike(operand->scalar());
+}
+
+optional<xp::detail::IndexOperand> to_indices(nb::handle object) {
+  if (nb::isinstance<xp::IndexPlan>(object))
+    return xp::detail::borrow_index(nb::cast<const xp::IndexPlan&>(object));
+  return xp::detail::IndexOperand{to_array(object)};
+}
+
+Array converted(const char* name, const Array& x, optional<DType> dtype, optional<Device> device,
+                optional<bool> copy) {
+  const OnDevice on(device);
+  return xp::detail::convert(x, {name, dtype, copy, device && *device != device_of(x)}, {});
+}
+
+Array to_array(nb::handle object, optional<DType> dtype, optional<Device> device,
+               optional<bool> copy) {
+  if (is_sequence(object) || from_python_number(object)) {
+    if (copy == false)
+      throw xp::ValueError(
+          "xp::asarray: copy = false, but a sequence or a number is always copied");
+    return from_sequence(object, dtype, device, 0);
+  }
+  const optional<Array> shared = to_shared_array(object, copy != false);
+  if (!shared)
+    throw xp::TypeError(std::string("xp::asarray: cannot make an array of a ") +
+                        nb::inst_name(object).c_str());
+  return run_in_xp([&] { return converted("xp::asarray", *shared, dtype, device, copy); });
+}
+
+}  // namespace xp_python

@@ -1,0 +1,198 @@
+#pragma once
+
+// What every part of the module shares: the lock around xp, devices, and argument conversions.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <exception>
+#include <xp/xp.hpp>
+
+namespace xp_python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using std::int64_t;
+using std::optional;
+using xp::Array;
+using xp::ArrayOrScalar;
+using xp::Axes;
+using xp::DType;
+using xp::Scalar;
+using xp::Shape;
+
+/// Trades the GIL for xp's own lock, which keeps threads that share a tape or a generator apart.
+class InXp {
+ public:
+  InXp();
+  ~InXp();
+  InXp(const InXp&) = delete;
+  InXp& operator=(const InXp&) = delete;
+
+ private:
+  PyThreadState* state_;
+};
+inline constexpr nb::call_guard<InXp> in_xp;
+
+template <class Work>
+auto run_in_xp(const Work& work) {
+  const InXp entered;
+  return work();
+}
+
+/// For Python code that xp calls back.
+class WithGil {
+ public:
+  WithGil();
+  ~WithGil();
+  WithGil(const WithGil&) = delete;
+  WithGil& operator=(const WithGil&) = delete;
+
+ private:
+  PyGILState_STATE state_{};
+};
+nb::object call_python(nb::handle function, const nb::tuple& arguments);
+
+/// Calls `release` with the GIL, from any thread; or never, once the interpreter is going.
+void release_with_gil(void (*release)(void*), void* object);
+
+void start_kokkos();
+
+// A tape ends under the lock, since another thread may be using its arrays.
+class Tape : public xp::Tape {
+ public:
+  Tape() = default;
+  Tape(const Tape&) = delete;
+  Tape& operator=(const Tape&) = delete;
+  ~Tape() {
+    const InXp entered;
+    const xp::Tape ended(std::move(*this));
+  }
+};
+
+struct Device {
+  bool is_gpu = false;
+  friend bool operator==(Device, Device) = default;
+};
+inline constexpr bool has_gpu =
+    !std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
+inline Device device_of(const Array& x) { return {x.space() != xp::Space::host}; }
+
+/// New arrays are made on this device, if one is named, while it exists.
+class OnDevice {
+ public:
+  explicit OnDevice(optional<Device> device) {
+    if (device && !device->is_gpu) scope_.emplace(Kokkos::DefaultHostExecutionSpace());
+  }
+
+ private:
+  optional<xp::Scope> scope_;
+};
+
+// These need the GIL. The optional ones are unset for an object of another kind.
+
+optional<Scalar> to_scalar(nb::handle object);
+/// Shares the memory of an Array, or of anything with a buffer or DLPack.
+optional<Array> to_shared_array(nb::handle object, bool may_copy = true);
+Array import_dlpack(nb::handle producer);
+nb::object export_dlpack(const Array& x, bool versioned, bool is_copy);
+Array to_array(nb::handle object, optional<DType> dtype = {}, optional<Device> device = {},
+               optional<bool> copy = {});
+Array converted(const char* name, const Array& x, optional<DType> dtype, optional<Device> device,
+                optional<bool> copy);
+optional<Shape> to_shape(nb::handle object);
+int export_buffer(PyObject* self, Py_buffer* view, int flags);
+void release_buffer(PyObject* self, Py_buffer* view);
+void require_exportable(const Array& x);
+
+using Arrays = nb::typed<nb::tuple, Array, nb::ellipsis>;
+inline Arrays as_tuple(const std::vector<Array>& arrays) {
+  return nb::borrow<Arrays>(nb::tuple(nb::cast(arrays)));
+}
+
+void bind_array(nb::module_& m);
+void bind_dtypes(nb::module_& m);
+void bind_creation(nb::module_& m);
+void bind_elementwise(nb::module_& m);
+void bind_shaping(nb::module_& m);
+void bind_statistics(nb::module_& m);
+void bind_linear_algebra(nb::module_& m);
+void bind_indexed(nb::module_& m);
+void bind_sparse(nb::module_& m);
+void bind_gradients(nb::module_& m);
+
+optional<ArrayOrScalar> to_operand(nb::handle object);
+optional<Axes> to_axes(nb::handle object);
+optional<xp::DTypeLike> to_dtype_like(nb::handle object);
+optional<xp::detail::IndexOperand> to_indices(nb::handle object);
+
+/// Another library's array, which converts to an Array wherever one is expected.
+struct ForeignArray {};
+inline optional<ForeignArray> to_foreign_array(nb::handle object) {
+  return nb::hasattr(object, "__dlpack__") ? optional(ForeignArray{}) : std::nullopt;
+}
+
+/// An argument that `Parse` converts. nanobind lets no exception leave a conversion, so one from
+/// xp waits until the function takes the value.
+template <class T, optional<T> (*Parse)(nb::handle), bool Defers = false>
+class Parsed {
+ public:
+  using Value = T;
+  template <class U>
+  using Cast = nb::detail::movable_cast_t<U>;
+  template <class U>
+  static constexpr bool can_cast() {
+    return true;
+  }
+
+  bool from_python(nb::handle source, std::uint32_t /*flags*/,
+                   nb::detail::cleanup_list* /*cleanup*/) noexcept {
+    try {
+      value_ = Parse(source);
+    } catch (const xp::Error&) {
+      if (Defers) failure_ = std::current_exception();
+    } catch (...) {
+      return false;
+    }
+    return value_ || failure_;
+  }
+
+  explicit operator T&() {
+    if (failure_) std::rethrow_exception(failure_);
+    return *value_;
+  }
+  explicit operator T&&() { return std::move(operator T&()); }
+
+ private:
+  optional<T> value_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace xp_python
+
+namespace nanobind::detail {
+
+#define XP_PARSED(Type, parse, defers, annotation)                                       \
+  template <>                                                                            \
+  struct type_caster<Type> : xp_python::Parsed<Type, xp_python::parse, defers> {         \
+    static constexpr auto Name = annotation; /* NOLINT(readability-identifier-naming) */ \
+  }
+XP_PARSED(xp::Scalar, to_scalar, false, const_name("complex"));
+XP_PARSED(xp::ArrayOrScalar, to_operand, false, const_name<xp::Array>() + const_name(" | complex"));
+XP_PARSED(xp::Shape, to_shape, true, const_name("int | collections.abc.Sequence[int]"));
+XP_PARSED(xp::Axes, to_axes, true, const_name("int | collections.abc.Sequence[int]"));
+XP_PARSED(xp::DTypeLike, to_dtype_like, false,
+          const_name<xp::DType>() + const_name(" | ") + const_name<xp::Array>() +
+              const_name(" | complex"));
+XP_PARSED(xp::detail::IndexOperand, to_indices, false,
+          const_name<xp::Array>() + const_name(" | ") + const_name<xp::IndexPlan>());
+XP_PARSED(xp_python::ForeignArray, to_foreign_array, false, const_name("object"));
+#undef XP_PARSED
+
+}  // namespace nanobind::detail
