@@ -87,7 +87,8 @@ template <class D>
 struct Spmm {
   using T = hn::TFromD<D>;
 
-  template <int Rows, int Vectors>
+  // `Plain` values are contiguous, and in the order of the entries.
+  template <int Rows, int Vectors, bool Plain>
   static HWY_INLINE void tile(const SparseRows& p, int64_t row, int64_t first) {
     const D d;
     const int64_t begin = p.offsets[row];
@@ -97,6 +98,7 @@ struct Spmm {
     for (auto& line : sums) {
       for (auto& sum : line) sum = hn::Zero(d);
     }
+#pragma GCC unroll 2
     for (int64_t entry = begin; entry < begin + count; ++entry) {
       const T* x = static_cast<const T*>(p.of_columns) + p.columns[entry] * p.column_stride + first;
       hn::Vec<D> terms[Vectors];
@@ -104,8 +106,8 @@ struct Spmm {
 #pragma GCC unroll 4
       for (int r = 0; r < Rows; ++r) {
         const int64_t own = entry + r * count;
-        const auto factor =
-            hn::Set(d, values[(p.order != nullptr ? p.order[own] : own) * p.value_stride]);
+        const auto factor = hn::Set(
+            d, values[Plain ? own : (p.order != nullptr ? p.order[own] : own) * p.value_stride]);
         for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(factor, terms[v], sums[r][v]);
       }
     }
@@ -118,15 +120,22 @@ struct Spmm {
   }
 
   template <int Rows>
-  static HWY_NOINLINE void rows(const SparseRows& given, int64_t row) {
-    const SparseRows p = given;
+  static HWY_INLINE void rows(const SparseRows& p, int64_t row) {
+    if (Rows == 1 && p.order == nullptr && p.value_stride == 1) return across<1, true>(p, row);
+    across<Rows, false>(p, row);
+  }
+
+  template <int Rows, bool Plain>
+  static HWY_NOINLINE void across(const SparseRows& p, int64_t row) {
     int64_t first = 0;
     if constexpr (Rows == 1 || group_width == 4) {
-      for (; first + 4 * lanes<D> <= p.width; first += 4 * lanes<D>) tile<Rows, 4>(p, row, first);
+      for (; first + 4 * lanes<D> <= p.width; first += 4 * lanes<D>)
+        tile<Rows, 4, Plain>(p, row, first);
     }
-    for (; first + 2 * lanes<D> <= p.width; first += 2 * lanes<D>) tile<Rows, 2>(p, row, first);
+    for (; first + 2 * lanes<D> <= p.width; first += 2 * lanes<D>)
+      tile<Rows, 2, Plain>(p, row, first);
     for (; first < p.width; first += lanes<D>)
-      tile<Rows, 1>(p, row, std::min(first, p.width - lanes<D>));
+      tile<Rows, 1, Plain>(p, row, std::min(first, p.width - lanes<D>));
   }
 };
 

@@ -207,6 +207,11 @@ class Results(ProgramTest):
         system = self.system([COORD] * 3, boxes=[BOX] * 3)
         self.evaluate(self.model(se_e2_a(sel=[2, 3])), system, "--time", 2, warnings=1)
 
+    def test_booleans_in_another_case(self):
+        text = model_file.dumps(se_e2_a())
+        other = self.evaluate(self.model(text.replace("false", "False")), self.data)
+        self.assert_close(other, self.evaluate(self.model(text), self.data))
+
     def test_settings_that_only_training_reads(self):
         document = se_e2_a()
         document["@variables"] = {"min_nbor_dist": 0.9}

@@ -98,6 +98,12 @@ std::optional<double> finite_number(const Item& node) {
                                                                      : std::nullopt;
 }
 
+std::optional<bool> truth_of(const Item& node) {
+  if (node.text == "true" || node.text == "True" || node.text == "TRUE") return true;
+  if (node.text == "false" || node.text == "False" || node.text == "FALSE") return false;
+  return std::nullopt;
+}
+
 std::string quoted(const Item& node) {
   return node.kind == Kind::scalar ? "'" + node.text.substr(0, 40) + "'"
          : node.kind == Kind::null ? "null"
@@ -187,9 +193,9 @@ std::string Entry::text() const {
 }
 
 bool Entry::truth() const {
-  if (node_->text != "true" && node_->text != "false")
-    fail("must be true or false, not " + quoted(*node_));
-  return node_->text == "true";
+  const std::optional<bool> value = truth_of(*node_);
+  if (!value) fail("must be true or false, not " + quoted(*node_));
+  return *value;
 }
 
 double Entry::number() const {
@@ -228,7 +234,7 @@ void Entry::require_off(Words keys) const {
     const Item* value = find(key);
     if (value == nullptr ||
         (value->children.empty() &&
-         (value->text.empty() || value->text == "false" || finite_number(*value) == 0)))
+         (value->text.empty() || truth_of(*value) == false || finite_number(*value) == 0)))
       continue;
     (*this)[key].fail("is set, and that option is not implemented");
   }
