@@ -45,7 +45,7 @@ thermo_style custom step pe pxx pyy pzz pxy pxz pyz
 thermo_modify format float %.15g
 run {steps}
 """
-PAIR = 'pair_style ${style} ${model}\npair_coeff * * O H'
+PAIR = "pair_style ${style} ${model}\npair_coeff * * O H"
 
 
 def script(pair=PAIR, before_box="", steps=0):
@@ -123,7 +123,7 @@ class Features(DeepPotTest):
         self.assert_as_program(script())
 
     def test_float32(self):
-        pair = PAIR.replace('${model}', '${model} float32')
+        pair = PAIR.replace("${model}", "${model} float32")
         self.assert_as_program(script(pair), ranks=[1], tolerance=1e-4)
         single, double = (self.run_lammps(text).last_frame() for text in (script(pair), script()))
         self.assertGreater(np.abs(single - double)[:, 1:4].max(), 1e-10)
@@ -190,7 +190,7 @@ class Refusals(DeepPotTest):
             "Xe": PAIR.replace("O H", "O Xe"),
             "pair_coeff": PAIR.replace("O H", "O"),
             "pair_style deeppot/xp": "pair_style ${style}",
-            "float(16|32)": PAIR.replace('${model}', '${model} float16'),
+            "float(16|32)": PAIR.replace("${model}", "${model} float16"),
         }
         for message, pair in cases.items():
             self.assert_refused(script(pair), message)
