@@ -48,10 +48,8 @@ install(TARGETS xp_python_core DESTINATION ${destination} COMPONENT python)
 install(FILES ${modules} ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${destination} COMPONENT python)
 install(FILES ${stubs} DESTINATION ${destination}/_core COMPONENT python)
 
-# The Kokkos that the scripts unpack goes away with the checkout, so the package carries it.
-cmake_path(SET unpacked NORMALIZE ${PROJECT_SOURCE_DIR}/.deps)
-cmake_path(IS_PREFIX unpacked "${Kokkos_DIR}" NORMALIZE carries_kokkos)
-if(carries_kokkos)
+# The Kokkos that the scripts unpack lies in a cache that may be deleted, so the package carries it.
+if(EXISTS "${Kokkos_DIR}/../../../../share/provisioned/kokkos")
   file(GLOB libraries ${Kokkos_DIR}/../../libkokkos*.so.*.* ${Kokkos_DIR}/../../libkokkosbridge.so)
   list(FILTER libraries EXCLUDE REGEX "\\.so\\.[0-9]+\\.[0-9]+\\.[0-9]+$")
   foreach(library ${libraries})

@@ -3,8 +3,6 @@
 
 root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
 deps=$root/.deps
-# shellcheck disable=SC2034  # read by the files that source this one
-prefix=$deps/usr
 
 say() { printf '%s\n' "$@" >&2; }
 

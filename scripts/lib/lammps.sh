@@ -1,34 +1,53 @@
 # shellcheck shell=bash
-# LAMMPS from Debian's source package, in .deps/lammps.
+# LAMMPS from Debian's source package. It lies in the cache, and .deps/lammps links to it.
 # shellcheck source=scripts/lib/build.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/build.sh"
 # shellcheck source=scripts/lib/suites.sh
 source "$root/scripts/lib/suites.sh"
 
-lammps_home=$deps/lammps
+lammps_source=$(place_of lammps/source lammps-source)
 
-# Enough to compile the plugin: seconds.
-require_lammps_source() {
-  local work=$lammps_home/unpacking
-  require_packages libopenmpi-dev
-  [[ ! -d $lammps_home/source ]] || return 0
+# The folder appears only when it is whole. Of the examples, only the data files are kept.
+unpack_lammps() (
   is_debian || die "LAMMPS is downloaded on Debian only; docs/lammps.md shows how to use your own"
-  say "Unpacking LAMMPS into $lammps_home"
+  require_packages xz-utils
+  lock_cache
+  [[ ! -d $lammps_source ]] || return 0
+  local work=$cache/unpacking
+  say "Unpacking LAMMPS into $lammps_source"
   rm -rf "$work"
   mkdir -p "$work/source"
   (cd "$work" && in_suite "$work/apt" deb-src sid apt-get -qq source --download-only --tar-only lammps) >&2
-  tar -xf "$work"/lammps_*.orig.tar.* -C "$work/source" --exclude=./examples --exclude=examples
-  mv "$work/source" "$lammps_home/source"
+  tar -xf "$work"/lammps_*.orig.tar.* -C "$work/source"
+  find "$work/source/examples" -type f ! -name 'data.*' ! -name '*.data' -delete
+  mv "$work/source" "$lammps_source"
   rm -rf "$work"
+)
+
+# The headers are enough to compile the plugin, and take seconds.
+require_lammps_source() {
+  require_packages libopenmpi-dev
+  [[ -d $lammps_source ]] || unpack_lammps
+  link_into_deps lammps/source "$lammps_source"
 }
 
-# With MPI and the KOKKOS and PLUGIN packages, on the Kokkos that xp uses.
+# Sets lammps_program to a LAMMPS with MPI and the KOKKOS and PLUGIN packages, on xp's Kokkos.
 require_lammps_program() {
   require_build_dependencies openmpi-bin
   require_lammps_source
-  cmake -S "$lammps_home/source/cmake" -B "$lammps_home/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-    -DCMAKE_CXX_STANDARD=20 -DBUILD_SHARED_LIBS=ON -DBUILD_MPI=ON -DBUILD_OMP=ON -DPKG_PLUGIN=ON \
-    -DPKG_KOKKOS=ON -DEXTERNAL_KOKKOS=ON -DKokkos_DIR="$Kokkos_DIR" -DDOWNLOAD_POTENTIALS=OFF \
-    -DWITH_JPEG=OFF -DWITH_PNG=OFF >&2
-  cmake --build "$lammps_home/build" --target lmp >&2
+  local build options=(-S "$lammps_source/cmake" -G Ninja -DCMAKE_BUILD_TYPE=Release
+    -DCMAKE_CXX_STANDARD=20 -DBUILD_SHARED_LIBS=ON -DBUILD_MPI=ON -DBUILD_OMP=ON -DPKG_PLUGIN=ON
+    -DPKG_KOKKOS=ON -DEXTERNAL_KOKKOS=ON -DKokkos_DIR="$Kokkos_DIR" -DDOWNLOAD_POTENTIALS=OFF
+    -DWITH_JPEG=OFF -DWITH_PNG=OFF)
+  # Each Kokkos gets a build of its own, so that two checkouts do not rebuild each other's.
+  build=$(place_of lammps/build "lammps-build-$(cksum <<<"${options[*]}" | cut -d' ' -f1)")
+  (
+    lock_cache
+    [[ -x $build/lmp ]] || say "Building LAMMPS in $build, once for this machine"
+    cmake "${options[@]}" -B "$build" --log-level=WARNING
+    cmake --build "$build" --target lmp
+  ) >&2
+  link_into_deps lammps/build "$build"
+  # shellcheck disable=SC2034  # The files that source this one read it.
+  lammps_program=$build/lmp
 }

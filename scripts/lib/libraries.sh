@@ -2,6 +2,8 @@
 # Chooses between the user's Kokkos, Kokkos Kernels and DLPack and the ones in .deps/usr.
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/packages.sh"
+# shellcheck source=scripts/lib/cache.sh
+source "$root/scripts/lib/cache.sh"
 
 multiarch() { g++ -print-multiarch 2>/dev/null || true; }
 
@@ -11,7 +13,7 @@ own_package() {
   folder=$(cmake -DNAME="$1" -DSKIP="$prefix" -DCMAKE_LIBRARY_ARCHITECTURE="$(multiarch)" \
     -P "$root/scripts/lib/find_own_package.cmake") || return
   for hint in "$1_ROOT" "$1_DIR"; do
-    if [[ -z $folder && -n ${!hint:-} && ${!hint}/ != "$prefix"/* ]]; then
+    if [[ -z $folder && -n ${!hint:-} && $(realpath -m -- "${!hint}")/ != "$prefix"/* ]]; then
       die "$hint is ${!hint}, which holds no $1 of version 4.5 or later"
     fi
   done

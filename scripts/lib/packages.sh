@@ -15,7 +15,8 @@ find_header() {
   return 1
 }
 
-# Prints a Python that has the module. The one on PATH may not see the system's packages.
+# Prints a Python that has all the modules, named with commas between them. The one on PATH may not
+# see the system's packages.
 python_with() {
   local python
   for python in python3 /usr/bin/python3; do
@@ -27,11 +28,17 @@ python_with() {
   return 1
 }
 
+# compiles_with COMPILER HEADER
+compiles_with() { "$1" -x c++ -E - <<<"#include <$2>" >/dev/null 2>&1; }
+
+# A probe tries what the build needs of a package, and not a command that another package may bring:
+# openmpi-bin has mpicxx but no headers, and python3-minimal has python3 but half of its library.
 is_installed() {
   local probe argument
   read -r _ probe argument _ < <(awk -v name="$1" '$1 == name' "$root/scripts/lib/packages.txt")
   case $probe in
-    compiler) have g++ || { ! is_debian && have "${CXX:-c++}"; } ;;
+    compiler) compiles_with g++ "$argument" || { ! is_debian && compiles_with "${CXX:-c++}" "$argument"; } ;;
+    mpicxx) compiles_with mpicxx "$argument" ;;
     command) have "$argument" ;;
     header) find_header "$argument" >/dev/null ;;
     module) python_with "$argument" >/dev/null ;;
