@@ -41,6 +41,7 @@ add_library(xp_host OBJECT
   kernels/host/summarize.cpp
   ops/assemble.cpp
   ops/bincount.cpp
+  ops/comparison.cpp
   ops/composition.cpp
   ops/conversion.cpp
   ops/creation.cpp

@@ -25,6 +25,7 @@ add_executable(
   attention_test.cpp
   binning_test.cpp
   conversion_test.cpp
+  corner_test.cpp
   creation_test.cpp
   determinism_test.cpp
   dlpack_test.cpp
@@ -121,6 +122,7 @@ xp_add_test(unit.large 2 host xp_unit_tests --gtest_also_run_disabled_tests
 set_tests_properties(unit.large PROPERTIES LABELS large)
 
 add_test(NAME docs.reference COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/reference_test.py)
+
 
 add_subdirectory(compile)
 add_subdirectory(numpy)

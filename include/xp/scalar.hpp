@@ -8,9 +8,15 @@
 
 namespace xp {
 
+class Scalar;
+
 namespace detail {
 struct ScalarAccess;
-}
+
+/// An integer beyond 64 bits, as Python has them, by its nearest double or an infinity. It promotes
+/// as an integer does, but fits only floating dtypes.
+constexpr Scalar huge_integer(double nearest);
+}  // namespace detail
 
 /// A C++ number that adopts the dtype of the array it meets. One that does not fit is a ValueError.
 class Scalar {
@@ -46,14 +52,23 @@ class Scalar {
  private:
   friend class Array;
   friend struct detail::ScalarAccess;
+  friend constexpr Scalar detail::huge_integer(double nearest);
 
   bool try_store(DType dtype, void* element) const;
   void store(const char* call, const char* argument, DType dtype, void* element) const;
 
   DType kind_ = float64;
+  bool is_huge_ = false;
   std::uint64_t bits_ = 0;  // an integer's value, in two's complement
   double real_ = 0;
   double imag_ = 0;
 };
+
+constexpr Scalar detail::huge_integer(double nearest) {
+  Scalar number = nearest;
+  number.kind_ = int64;
+  number.is_huge_ = true;
+  return number;
+}
 
 }  // namespace xp

@@ -1,6 +1,7 @@
 // Python's numbers, sequences and arrays, as xp's arguments.
 
 #include <algorithm>
+#include <limits>
 
 #include "bindings.hpp"
 
@@ -11,15 +12,15 @@ bool is_sequence(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
 }
 
-// An integer beyond 64 bits is taken as a float.
 Scalar from_integer(nb::handle integer) {
   int overflow = 0;
   const int64_t value = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
   if (overflow == 0) return value;
   if (std::uint64_t large = 0; nb::try_cast(integer, large)) return large;
   const double real = PyLong_AsDouble(integer.ptr());
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return real;
+  if (PyErr_Occurred() == nullptr) return xp::detail::huge_integer(real);
+  PyErr_Clear();
+  return xp::detail::huge_integer(overflow * std::numeric_limits<double>::infinity());
 }
 
 optional<Scalar> from_python_number(nb::handle object) {
@@ -41,7 +42,6 @@ class Literal {
       if (!number) return false;
       if (axis != shape_.size()) throw_ragged();
       numbers_.push_back(*number);
-      is_integer_.push_back(PyLong_Check(object.ptr()));
       return true;
     }
     const nb::tuple items(object);
@@ -62,8 +62,8 @@ class Literal {
         named.value_or(kind == xp::uint64 ? kind : xp::detail::default_of_kind(kind));
     // As in NumPy, an integer must fit, and anything else is cast.
     if (kind == xp::complex128) return stored<std::complex<double>>(dtype, false);
-    if (kind == xp::float64 && xp::detail::is_integer(dtype)) require_integers_fit(dtype);
-    if (kind == xp::float64 || !xp::detail::is_integer(dtype)) return stored<double>(dtype, false);
+    if (!xp::detail::is_integer(dtype)) return stored<double>(dtype, false);
+    if (kind == xp::float64) return integers_among_floats(dtype);
     return kind == xp::uint64 ? stored<std::uint64_t>(dtype, true) : stored<int64_t>(dtype, true);
   }
 
@@ -73,10 +73,19 @@ class Literal {
         "xp::asarray: the source is ragged: it has numbers and sequences side by side");
   }
 
-  void require_integers_fit(DType dtype) const {
+  // The integers do not pass through float64, which would round those above 2^53.
+  Array integers_among_floats(DType dtype) const {
+    Literal integers = *this;
+    const Array is_float = xp::detail::literal_buffer("xp::asarray", shape_, xp::bool_);
     for (std::size_t k = 0; k < numbers_.size(); ++k) {
-      if (is_integer_[k]) xp::full(Shape{}, numbers_[k], {.dtype = dtype});
+      const bool is_cast = numbers_[k].kind() == xp::float64;
+      static_cast<bool*>(is_float.data())[k] = is_cast;
+      if (is_cast) integers.numbers_[k] = 0;
     }
+    const Array exact = integers.make(dtype);
+    return xp::where(
+        xp::detail::convert(is_float, {.name = "xp::asarray", .to_instance = true}, {}),
+        stored<double>(dtype, false), exact);
   }
 
   template <class T>
@@ -91,8 +100,6 @@ class Literal {
   Shape shape_;
   bool is_closed_ = false;
   std::vector<Scalar> numbers_;
-  /// Whether each was a Python integer, which beyond 64 bits its Scalar does not say.
-  std::vector<bool> is_integer_;
 };
 
 Array from_sequence(nb::handle object, optional<DType> dtype, optional<Device> device, int depth) {

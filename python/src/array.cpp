@@ -154,16 +154,8 @@ void bind_operators(nb::class_<Array>& type) {
       },
       nb::is_operator(), nb::rv_policy::none, in_xp);
   type.attr("__hash__") = nb::none();
-  // So that NumPy's operators leave the work, and the gradient, to xp.
+  // Libraries that still rank operands by this number leave their operators to xp.
   type.attr("__array_priority__") = 1000;
-}
-
-std::pair<int, int> dlpack_device(const Array& x) {
-  if (x.space() == xp::Space::host) return {kDLCPU, 0};
-  DLManagedTensorVersioned* tensor = xp::to_dlpack(x);
-  const DLDevice device = tensor->dl_tensor.device;
-  tensor->deleter(tensor);
-  return {device.device_type, device.device_id};
 }
 
 void bind_exchange(nb::class_<Array>& type) {
@@ -181,7 +173,7 @@ void bind_exchange(nb::class_<Array>& type) {
           return converted("xp::to_dlpack", x, {}, moves ? optional(Device{}) : std::nullopt, copy);
         });
         return export_dlpack(exported, max_version && max_version->first >= 1,
-                             exported.data() != x.data());
+                             moves || copy == true);
       },
       nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
       "dl_device"_a = nb::none(), "copy"_a = nb::none());

@@ -100,7 +100,9 @@ class OnDevice {
 optional<Scalar> to_scalar(nb::handle object);
 /// Shares the memory of an Array, or of anything with a buffer or DLPack.
 optional<Array> to_shared_array(nb::handle object, bool may_copy = true);
-Array import_dlpack(nb::handle producer);
+Array import_dlpack(nb::handle producer, optional<Device> device = {}, optional<bool> copy = {});
+/// DLPack's type and number of the array's device. It needs xp's lock.
+std::pair<int, int> dlpack_device(const Array& x);
 nb::object export_dlpack(const Array& x, bool versioned, bool is_copy);
 Array to_array(nb::handle object, optional<DType> dtype = {}, optional<Device> device = {},
                optional<bool> copy = {});
@@ -155,6 +157,9 @@ class Parsed {
                    nb::detail::cleanup_list* /*cleanup*/) noexcept {
     try {
       value_ = Parse(source);
+    } catch (const xp::OverflowError&) {
+      // The object is of the right kind, and to decline it would make `x == [2**70]` just False.
+      failure_ = std::current_exception();
     } catch (const xp::Error&) {
       if (Defers) failure_ = std::current_exception();
     } catch (...) {

@@ -58,14 +58,8 @@ void bind_conversions(nb::module_& m) {
       },
       "obj"_a, nb::kw_only(), XP_PLACEMENT,
       "As asarray, but always a copy, and on no tape unless it is made a leaf.");
-  m.def(
-      "from_dlpack",
-      [](nb::handle producer, optional<Device> device, optional<bool> copy) {
-        const Array x = import_dlpack(producer);
-        return run_in_xp([&] { return converted("xp::from_dlpack", x, {}, device, copy); });
-      },
-      "x"_a, nb::kw_only(), "device"_a = nb::none(), "copy"_a = nb::none(),
-      "Shares the memory of another library's array.");
+  m.def("from_dlpack", &import_dlpack, "x"_a, nb::kw_only(), "device"_a = nb::none(),
+        "copy"_a = nb::none(), "Shares the memory of another library's array.");
 }
 
 void bind_fillers(nb::module_& m) {

@@ -44,6 +44,30 @@ Array from_capsule(nb::handle capsule, const char* used_name) {
   return xp::from_dlpack(wrapper);
 }
 
+// The producer is told the device and the copy rule, since it alone may be able to reach its
+// memory.
+nb::object request_capsule(nb::handle producer, optional<Device> device, optional<bool> copy) {
+  const nb::object method = producer.attr("__dlpack__");
+  nb::dict options;
+  options["max_version"] = nb::make_tuple(1, 0);
+  if (copy) options["copy"] = *copy;
+  if (device) {
+    options["dl_device"] = run_in_xp([&] {
+      const OnDevice on(device);
+      return dlpack_device(xp::empty(Shape{0}));
+    });
+  }
+  try {
+    return method(**options);
+  } catch (const nb::python_error& error) {
+    // A producer from before DLPack 1.0 knows none of the options, and xp does their work.
+    if (error.matches(PyExc_TypeError)) return method();
+    // One that cannot reach the GPU, such as NumPy, leaves the transfer to xp.
+    if (!error.matches(PyExc_BufferError) || !device || !device->is_gpu || copy == false) throw;
+  }
+  return request_capsule(producer, {}, {});
+}
+
 DLDataType type_of(const Py_buffer& view) {
   std::string_view format = view.format != nullptr ? view.format : "B";
   const std::string_view native = std::endian::native == std::endian::little ? "@=<" : "@=>!";
@@ -80,6 +104,11 @@ Array import_buffer(nb::handle object, bool may_copy) {
   auto held = std::make_unique<ImportedBuffer>();
   Py_buffer& view = held->view;
   if (PyObject_GetBuffer(object.ptr(), &view, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
+  // NumPy's dates and durations offer their bytes, and not their value.
+  if (view.ndim == 1 && view.itemsize == 1 &&
+      nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0)))
+    throw xp::TypeError(std::string("xp::asarray: no dtype holds a ") +
+                        nb::inst_name(object).c_str());
   const DLDataType type = type_of(view);
   const auto alignment =
       static_cast<std::uintptr_t>(type.code == kDLComplex ? view.itemsize / 2 : view.itemsize);
@@ -192,23 +221,36 @@ nb::object export_dlpack(const Array& x, bool versioned, bool is_copy) {
   return to_capsule(tensor);
 }
 
-Array import_dlpack(nb::handle producer) {
-  if (nb::isinstance<Array>(producer)) return nb::cast<Array>(producer);
-  const nb::object method = producer.attr("__dlpack__");
-  nb::object capsule;
-  try {
-    capsule = method("max_version"_a = nb::make_tuple(1, 0));
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_TypeError)) throw;
-    capsule = method();  // a producer from before DLPack 1.0
-  }
+std::pair<int, int> dlpack_device(const Array& x) {
+  if (x.space() == xp::Space::host) return {kDLCPU, 0};
+  DLManagedTensorVersioned* tensor = xp::to_dlpack(x);
+  const DLDevice device = tensor->dl_tensor.device;
+  tensor->deleter(tensor);
+  return {device.device_type, device.device_id};
+}
+
+Array import_dlpack(nb::handle producer, optional<Device> device, optional<bool> copy) {
+  const auto placed = [&](const Array& x) {
+    return run_in_xp([&] { return converted("xp::from_dlpack", x, {}, device, copy); });
+  };
+  if (nb::isinstance<Array>(producer)) return placed(nb::cast<Array>(producer));
+  const nb::object capsule = request_capsule(producer, device, copy);
   // The producer has ordered its work before the default stream only.
   if constexpr (has_gpu) run_in_xp([] { Kokkos::fence("xp_kokkos.from_dlpack"); });
-  if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0)
-    return from_capsule<DLManagedTensorVersioned>(capsule, "used_dltensor_versioned");
   if (PyCapsule_IsValid(capsule.ptr(), "dltensor") != 0)
-    return from_capsule<DLManagedTensor>(capsule, "used_dltensor");
-  throw nb::buffer_error("__dlpack__ did not return an unused DLPack capsule");
+    return placed(from_capsule<DLManagedTensor>(capsule, "used_dltensor"));
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") == 0)
+    throw nb::buffer_error("__dlpack__ did not return an unused DLPack capsule");
+
+  const auto* tensor = static_cast<const DLManagedTensorVersioned*>(
+      PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
+  const bool is_copied = (tensor->flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0;
+  const Array x = from_capsule<DLManagedTensorVersioned>(capsule, "used_dltensor_versioned");
+  if (is_copied && copy == false)
+    throw xp::ValueError("xp::from_dlpack: copy = false, but the producer made a copy");
+  // The producer's copy is the one that was asked for, unless it cannot be written.
+  if (is_copied && x.writable()) copy.reset();
+  return placed(x);
 }
 
 optional<Array> to_shared_array(nb::handle object, bool may_copy) {

@@ -104,6 +104,17 @@ decltype(auto) visit_size(DType dtype, Visitor&& visitor) {
   }
 }
 
+/// Another library may store true as any byte but 0, which a C++ bool must not hold. Every kernel
+/// that computes with bools therefore reads them through this function.
+template <class T>
+XP_INLINE T read_element(const T* data, int64_t offset) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return reinterpret_cast<const unsigned char*>(data)[offset] != 0;
+  } else {
+    return data[offset];
+  }
+}
+
 /// Defined for every input: a float saturates to an integer, NaN giving 0.
 template <class To, class From>
 XP_INLINE To cast(From value) {

@@ -41,6 +41,22 @@ Vendor device_vendor() {
 
 int device_number() { return Kokkos::device_id(); }
 
+bool is_pinned([[maybe_unused]] const void* data) {
+#if defined(KOKKOS_ENABLE_CUDA)
+  cudaPointerAttributes attributes{};
+  return data != nullptr && cudaPointerGetAttributes(&attributes, data) == cudaSuccess &&
+         attributes.type == cudaMemoryTypeHost;
+#elif defined(KOKKOS_ENABLE_HIP)
+  unsigned int kind = 0;
+  return data != nullptr &&
+         hipPointerGetAttribute(&kind, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                const_cast<void*>(data)) == hipSuccess &&
+         kind == hipMemoryTypeHost;
+#else
+  return false;
+#endif
+}
+
 int concurrency(Instance instance) {
   switch (instance.backend) {
     case Backend::host:

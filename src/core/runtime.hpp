@@ -20,6 +20,8 @@ enum class Vendor : std::uint8_t { other, cuda, hip };
 Vendor device_vendor();
 /// Which of the machine's devices Kokkos uses.
 int device_number();
+/// Whether the address is in host memory that CUDA or HIP has pinned.
+bool is_pinned(const void* data);
 
 int concurrency(Instance instance);
 void fence(Instance instance);

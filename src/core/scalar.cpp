@@ -49,12 +49,14 @@ Scalar ScalarAccess::load(DType dtype, const void* element) {
     if constexpr (is_complex_type<T>) {
       return std::complex(value.real, value.imag);
     } else {
-      return value;
+      return read_element(&value, 0);
     }
   });
 }
 
 std::string ScalarAccess::text(const Scalar& scalar) {
+  if (scalar.is_huge_)
+    return std::isinf(scalar.real_) ? "an integer above 2^1024 in size" : shortest(scalar.real_);
   switch (scalar.kind_) {
     case bool_:
       return scalar.bits_ != 0 ? "true" : "false";
@@ -73,10 +75,11 @@ std::string ScalarAccess::text(const Scalar& scalar) {
 
 bool Scalar::try_store(DType dtype, void* element) const {
   using namespace detail;
+  if (is_huge_ && (!is_inexact(dtype) || std::isinf(real_))) return false;
   return visit_real<true>(real_part(dtype), [&]<class T>(T) {
-    const std::optional<T> real = is_inexact(kind_) ? fit_real<T>(real_)
-                                  : kind_ == int64  ? fit_integer<T>(static_cast<int64_t>(bits_))
-                                                    : fit_integer<T>(bits_);
+    const std::optional<T> real = is_inexact(kind_) || is_huge_ ? fit_real<T>(real_)
+                                  : kind_ == int64 ? fit_integer<T>(static_cast<int64_t>(bits_))
+                                                   : fit_integer<T>(bits_);
     const std::optional<T> imag = fit_real<T>(imag_);
     if (!real || !imag || (imag_ != 0 && !is_complex(dtype))) return false;
     const T parts[] = {*real, *imag};

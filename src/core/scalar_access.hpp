@@ -26,6 +26,7 @@ struct ScalarAccess {
   }
 
   static bool is_nonzero(const Scalar& scalar) { return scalar.real_ != 0 || scalar.imag_ != 0; }
+  static bool is_negative(const Scalar& scalar) { return scalar.real_ < 0; }
 
   static Scalar load(DType dtype, const void* element);
   static std::string text(const Scalar& scalar);

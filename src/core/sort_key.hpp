@@ -32,7 +32,7 @@ struct KeyReader {
 
   template <class T>
   XP_INLINE uint64_t key(int64_t offset) const {
-    return sort_key(static_cast<const T*>(data)[offset]);
+    return sort_key(read_element(static_cast<const T*>(data), offset));
   }
 
   XP_INLINE uint64_t operator[](int64_t offset) const {
@@ -47,7 +47,8 @@ struct KeyReader {
       case DType::uint64: return key<uint64_t>(offset);
       case DType::uint32: return key<uint32_t>(offset);
       case DType::uint16: return key<std::uint16_t>(offset);
-      default: return key<std::uint8_t>(offset);
+      case DType::uint8: return key<std::uint8_t>(offset);
+      default: return key<bool>(offset);
         // clang-format on
     }
   }

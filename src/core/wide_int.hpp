@@ -20,11 +20,10 @@ inline WideInt exact_integer(const Scalar& whole) {
                                           : WideInt{whole.as<std::uint64_t>()};
 }
 
-/// Beyond 64 bits it becomes a double that fits no integer dtype.
 inline Scalar to_scalar(WideInt value) {
   if (value >= INT64_MIN && value <= INT64_MAX) return static_cast<std::int64_t>(value);
   if (value > 0 && value <= UINT64_MAX) return static_cast<std::uint64_t>(value);
-  return static_cast<double>(value) * (1 + 0x1p-52);
+  return huge_integer(static_cast<double>(value));
 }
 
 }  // namespace xp::detail

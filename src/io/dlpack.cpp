@@ -12,6 +12,7 @@
 #include "core/message.hpp"
 #include "core/runtime.hpp"
 #include "core/storage.hpp"
+#include "io/dlpack_device.hpp"
 
 #if !defined(DLPACK_MAJOR_VERSION) || DLPACK_MAJOR_VERSION != 1
 #error "xp needs a DLPack 1.x header"
@@ -44,14 +45,9 @@ DType dtype_from(DLDataType type) {
                   " bits and ", type.lanes, " lanes");
 }
 
-DLDevice dlpack_device(Space space) {
-  using runtime::Vendor;
-  if (space == Space::host) return {kDLCPU, 0};
-  const Vendor vendor = runtime::device_vendor();
-  if (vendor == Vendor::cuda)
-    return space == Space::shared ? DLDevice{kDLCUDAManaged, 0}
-                                  : DLDevice{kDLCUDA, runtime::device_number()};
-  return {vendor == Vendor::hip ? kDLROCM : kDLOneAPI, runtime::device_number()};
+DLDevice device_of(Space space, const void* data) {
+  return dlpack_device(space, space == Space::shared && runtime::is_pinned(data),
+                       runtime::device_vendor(), runtime::device_number());
 }
 
 Space space_from(const DLDevice& device) {
@@ -63,7 +59,7 @@ Space space_from(const DLDevice& device) {
   if (type == kDLCUDAHost || type == kDLCUDAManaged)
     return vendor == runtime::Vendor::cuda ? Space::shared : Space::host;
   if (type == kDLROCMHost) return vendor == runtime::Vendor::hip ? Space::shared : Space::host;
-  if (!runtime::has_device() || type != dlpack_device(Space::device).device_type) {
+  if (!runtime::has_device() || type != device_of(Space::device, nullptr).device_type) {
     fail<TypeError>(importing, "the tensor is on a device of type ", type,
                     type == kDLCUDA ? " (CUDA)" : "", ", which this build of Kokkos cannot reach");
   }
@@ -160,7 +156,7 @@ Managed* export_tensor(const char* name, const Array& x) {
   runtime::fence(call.instance());
   auto* exported = new Exported<Managed>{{}, x, x.shape(), x.strides()};
   exported->managed.dl_tensor = {.data = x.size() == 0 ? nullptr : x.data(),
-                                 .device = dlpack_device(x.space()),
+                                 .device = device_of(x.space(), x.data()),
                                  .ndim = x.ndim(),
                                  .dtype = dlpack_type(x.dtype()),
                                  .shape = &exported->shape[0],

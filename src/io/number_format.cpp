@@ -103,7 +103,7 @@ std::vector<T> every(const Array& values, int step, int first) {
   std::vector<T> picked;
   picked.reserve(static_cast<std::size_t>(values.size()));
   for (int64_t i = 0; i < values.size(); ++i)
-    picked.push_back(data_of<T>(values)[i * step + first]);
+    picked.push_back(read_element(data_of<T>(values), i * step + first));
   return picked;
 }
 
@@ -151,7 +151,7 @@ std::string format_lone_element(const Array& value) {
       return join({"(", format_lone_real(parts[0], false, false),
                    format_lone_real(parts[1], true, false), "j)"});
     } else if constexpr (std::is_same_v<T, bool>) {
-      return parts[0] ? "True" : "False";
+      return read_element(parts, 0) ? "True" : "False";
     } else {
       return std::to_string(parts[0]);
     }

@@ -86,8 +86,10 @@ KOKKOS_INLINE_FUNCTION To load_real(const void* data, DType dtype, int64_t offse
       return cast<To>(static_cast<const uint32_t*>(data)[offset]);
     case DType::uint16:
       return cast<To>(static_cast<const std::uint16_t*>(data)[offset]);
-    default:
+    case DType::uint8:
       return cast<To>(static_cast<const std::uint8_t*>(data)[offset]);
+    default:
+      return cast<To>(read_element(static_cast<const bool*>(data), offset));
   }
 }
 

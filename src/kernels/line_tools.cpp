@@ -97,7 +97,7 @@ struct WritePositions {
     // Without a branch on the mask: a false entry is overwritten by the next.
     for (int64_t k = number * block, next = starts[number]; next < end; ++k) {
       positions[next] = k;
-      next += mask[k];
+      next += read_element(mask, k);
     }
   }
 };

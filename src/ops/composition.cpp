@@ -58,6 +58,13 @@ DTypeLike dtype_like(const ArrayOrScalar& operand) {
   return operand.array() != nullptr ? DTypeLike(*operand.array()) : DTypeLike(operand.scalar());
 }
 
+DType common_dtype(const ArrayOrScalar& a, const ArrayOrScalar& b) {
+  Promotion promotion;
+  promotion.include(dtype_like(a));
+  promotion.include(dtype_like(b));
+  return promotion.dtype();
+}
+
 Array take_valid(const Array& x, const Array& indices, int axis) {
   return take(x, {indices}, axis, {Indices::unchecked}, {});
 }

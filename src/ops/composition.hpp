@@ -41,6 +41,8 @@ Array filled_with(const Call& call, const Shape& shape, DType dtype, const Scala
 /// An array as it is, or a number as one of rank 0; either in `dtype`.
 Array as_array(const Call& call, const char* argument, const ArrayOrScalar& operand, DType dtype);
 DTypeLike dtype_like(const ArrayOrScalar& operand);
+/// The dtype that two operands promote to.
+DType common_dtype(const ArrayOrScalar& a, const ArrayOrScalar& b);
 /// For indices that are known to be in range.
 Array take_valid(const Array& x, const Array& indices, int axis);
 

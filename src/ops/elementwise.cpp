@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ops/comparison.hpp"
 #include "ops/elementwise_gradients.hpp"
 #include "xp/precision.hpp"
 
@@ -149,7 +150,7 @@ ArrayOrScalar bound_for(const Array& x, const ArrayOrScalar& bound) {
   if (bound.array() != nullptr || !is_integer(x.dtype()) || !is_integer(number.kind()) ||
       ScalarAccess::fits(number, x.dtype()))
     return bound;
-  if (number.as<double>() < 0) return iinfo(x).min;
+  if (ScalarAccess::is_negative(number)) return iinfo(x).min;
   return iinfo(x).max;
 }
 
@@ -157,6 +158,9 @@ ArrayOrScalar bound_for(const Array& x, const ArrayOrScalar& bound) {
 
 Array elementwise(Function function, const ArrayOrScalar& a, const ArrayOrScalar* b,
                   const ArrayOrScalar* c) {
+  if (is_comparison(function)) {
+    if (auto exact = compare_across_ranges(function, a, *b)) return std::move(*exact);
+  }
   const bool squares = function == Function::pow && a.array() != nullptr &&
                        is_inexact(a.array()->dtype()) && b->array() == nullptr &&
                        !is_complex(b->scalar().kind()) && b->scalar().as<double>() == 2;

@@ -48,6 +48,11 @@ Array sign_of_bit(const Array& x) { return copysign(1, x); }
 Array ratio_or_zero(const Array& x, const ArrayOrScalar& divisor) {
   return elementwise(Function::divide_or_zero, x, &divisor);
 }
+// It divides twice, because the square of the length may overflow. At the origin it gives 0.
+Array over_squared_length(const Array& x, const Values& v) {
+  const Array length = hypot(v.a, v.b);
+  return ratio_or_zero(ratio_or_zero(x, length), length);
+}
 
 #define XP_PARTIAL(reads, formula)                                                    \
   Partial {                                                                           \
@@ -105,8 +110,8 @@ Partials partials_of(Function function) {
     case Function::acos: return {XP_PARTIAL(A, over(g, -sqrt((1 - v.a) * (1 + v.a))))};
     case Function::atan: return {XP_PARTIAL(A, over(g, 1 + square(v.a)))};
     case Function::atan2:
-      return {XP_PARTIAL(A | B, times(g, v.b / hypot(v.a, v.b) / hypot(v.a, v.b))),
-              XP_PARTIAL(A | B, times(g, -v.a / hypot(v.a, v.b) / hypot(v.a, v.b)))};
+      return {XP_PARTIAL(A | B, times(g, over_squared_length(v.b, v))),
+              XP_PARTIAL(A | B, times(g, over_squared_length(-v.a, v)))};
     case Function::sinh: return {XP_PARTIAL(A, times(g, cosh(v.a)))};
     case Function::cosh: return {XP_PARTIAL(A, times(g, sinh(v.a)))};
     case Function::asinh: return {XP_PARTIAL(A, over(g, hypot(v.a, 1)))};

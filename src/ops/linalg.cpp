@@ -143,11 +143,14 @@ Array linalg::vector_norm(const Array& x, const NormOptions& options) {
     return euclidean_norm(call, is_complex(values.dtype()) ? abs(values) : values, summed);
   if (ord == 1 || (ord > 0 && values.size() == 0)) return sum(abs(values), summed);
   if (std::isinf(ord)) return (ord > 0 ? max : min)(abs(values), {options.axis, options.keepdims});
-  const Array total = sum(pow(abs(values), ord), summed);
-  // The root has no finite slope at 0.
-  return ord > 1 && is_tracked(&total)
-             ? where(total == 0, 0, pow(where(total == 0, 1, total), 1 / ord))
-             : pow(total, 1 / ord);
+  if (!is_tracked(&values)) return pow(sum(pow(abs(values), ord), summed), 1 / ord);
+
+  // A power of 0 may have no finite slope, so zeros stay out of both powers and get the gradient 0.
+  const auto power = [](const Array& base, double exponent) {
+    const Array is_zero = base == 0;
+    return where(is_zero, std::pow(0.0, exponent), pow(where(is_zero, 1, base), exponent));
+  };
+  return power(sum(power(abs(values), ord), summed), 1 / ord);
 }
 
 }  // namespace xp

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/loop.hpp"
-#include "ops/composition.hpp"
+#include "ops/elementwise_gradients.hpp"
 #include "xp/precision.hpp"
 
 namespace xp {
@@ -175,7 +175,14 @@ Array var(const Array& x, const VarianceOptions& options) {
 
 Array std(const Array& x, const VarianceOptions& options) {
   const Call call("xp::std", {{"x", &x}});
-  return sqrt(var(x, options));
+  const Array variance = var(x, options);
+  Step step(call.name(), {&variance});
+  Array y = sqrt(variance);
+  if (!step) return y;
+  // Where all values are equal the root has no finite slope, and the gradient is taken as 0.
+  return step.result(y, [roots = step.save(y)](Pass& pass) {
+    pass.add(0, reusing(Function::divide_or_zero, pass.take_gradient(), 2 * roots));
+  });
 }
 
 Array all(const Array& x, const ReduceOptions& options) {

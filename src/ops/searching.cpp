@@ -1,5 +1,5 @@
 #include "kernels/line_tools.hpp"
-#include "ops/composition.hpp"
+#include "ops/comparison.hpp"
 
 namespace xp {
 namespace detail {
@@ -68,13 +68,6 @@ class Runs {
   Array starts_;
 };
 
-DType common_dtype(const ArrayOrScalar& a, const ArrayOrScalar& b) {
-  Promotion promotion;
-  promotion.include(dtype_like(a));
-  promotion.include(dtype_like(b));
-  return promotion.dtype();
-}
-
 }  // namespace
 }  // namespace detail
 
@@ -111,6 +104,10 @@ Array searchsorted(const Array& x1, const ArrayOrScalar& x2, const SearchOptions
   if (options.sorter && options.sorter->shape() != x1.shape())
     fail<ShapeError>(call.name(), "sorter has shape ", options.sorter->shape(), ", but x1 has ",
                      x1.shape());
+  if (const auto number = stand_in_for(x2, x1)) return searchsorted(x1, *number, options);
+  if (const auto mixed = mixed_signs(x2, x1))
+    return where(mixed->fits, searchsorted(x1, mixed->values, options),
+                 mixed->rest_is_below ? 0 : x1.size());
   const DType dtype = common_dtype(x1, x2);
   const Array values = as_array(call, "x2", x2, dtype);
   require_ordered(call, "an operand", values);
@@ -155,6 +152,10 @@ Array isin(const ArrayOrScalar& x1, const ArrayOrScalar& x2, const IsinOptions& 
   const Call call("xp::isin", {{"x1", x1.array()}, {"x2", x2.array()}});
   if (x1.array() == nullptr && x2.array() == nullptr)
     fail<TypeError>(call.name(), "one operand at least must be an array");
+  if (const auto number = stand_in_for(x1, x2)) return isin(*number, x2, options);
+  if (const auto number = stand_in_for(x2, x1)) return isin(x1, *number, options);
+  if (const auto mixed = mixed_signs(x1, x2))
+    return where(mixed->fits, isin(mixed->values, x2, options), options.invert);
   const DType dtype = common_dtype(x1, x2);
   const Array elements = as_array(call, "x1", x1, dtype);
   Array flat = reshape(elements, {-1});

@@ -63,13 +63,16 @@ Array stepped(const Creation& creation, const Scalar& start, const Scalar& stop,
     if (is_complex(value->kind()))
       fail<TypeError>(call.name(), argument, " = ", *value, " is complex");
     require_finite(call, argument, *value);
+    // An integer beyond 64 bits has lost the digits that the length depends on.
+    if (is_integer(call.dtype()) && is_integer(value->kind()) && !is_whole(*value))
+      call.element(argument, *value);
   }
   const auto first = start.as<double>();
   const auto stride = step.as<double>();
   if (stride == 0) fail<ValueError>(call.name(), "step must not be 0");
 
   const bool all_whole = is_whole(start) && is_whole(stop) && is_whole(step);
-  const int64_t length = all_integers || (all_whole && is_integer(call.dtype()))
+  const int64_t length = all_whole && (all_integers || is_integer(call.dtype()))
                              ? exact_length(call, start, stop, step, inclusive)
                              : real_length(call, first, stop.as<double>(), stride, inclusive);
   if (length == 0) return call.make({0});

@@ -16,9 +16,13 @@ namespace xp::detail::simd {
 // Through memcpy, because elements are moved as integers of their size, whatever their type.
 template <class T>
 T load(const char* base, int64_t position) {
-  T value;
-  std::memcpy(&value, base + position * int64_t{sizeof(T)}, sizeof(T));
-  return value;
+  if constexpr (std::is_same_v<T, bool>) {
+    return read_element(reinterpret_cast<const bool*>(base), position);
+  } else {
+    T value;
+    std::memcpy(&value, base + position * int64_t{sizeof(T)}, sizeof(T));
+    return value;
+  }
 }
 
 template <class T>

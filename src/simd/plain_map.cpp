@@ -18,7 +18,8 @@ void map_run(char* y_bytes, const char* a_bytes, const char* b_bytes, const char
 #pragma GCC ivdep
 #endif
   for (int64_t i = 0; i < count; ++i)
-    y[i] = element::apply<F>(a[i], arity(F) > 1 ? b[i] : T{}, arity(F) > 2 ? c[i] : T{});
+    y[i] = element::apply<F>(read_element(a, i), arity(F) > 1 ? read_element(b, i) : T{},
+                             arity(F) > 2 ? read_element(c, i) : T{});
 }
 
 // By bits and without a branch, which a random condition would mispredict.
@@ -38,8 +39,8 @@ void reduce_rows(char* y, int64_t y_stride, const char* x, int64_t step, int64_t
                  int64_t length) {
   for (int64_t row = 0; row < rows; ++row) {
     const T* values = reinterpret_cast<const T*>(x) + row * step;
-    T total = values[0];
-    for (int64_t i = 1; i < length; ++i) total = element::apply<F>(total, values[i]);
+    T total = read_element(values, 0);
+    for (int64_t i = 1; i < length; ++i) total = element::apply<F>(total, read_element(values, i));
     store(y, row * y_stride, total);
   }
 }

@@ -71,10 +71,15 @@ void run_kernel(const Call& call, kernels::SoftmaxProblem problem) {
   kernels::softmax(call, problem);
 }
 
-Array times_scale(const Call& call, const Array& x, const ArrayOrScalar& given) {
-  Array scale =
+// The scale, in a shape that broadcasts to that of `x`.
+Array scale_for(const Call& call, const Array& x, const ArrayOrScalar& given) {
+  const Array scale =
       softmax_term(call, "scale", given, x.dtype(), {{}, slice_axes(x.shape(), 0, x.ndim() - 1)});
-  if (scale.ndim() == 1) scale = scale(ellipsis, newaxis);
+  return scale.ndim() == 1 ? scale(ellipsis, newaxis) : scale;
+}
+
+Array scaled_logits(const Call& call, const Array& x, const ArrayOrScalar& given) {
+  const Array scale = scale_for(call, x, given);
   if (given.array() == nullptr && given.scalar().as<double>() > 0) return x * scale;
   // A masked logit stays masked, and does not give the scale a gradient of 0 times infinity.
   const Array masked = x == -infinity;
@@ -134,7 +139,7 @@ Array sparse_softmax(const Rows& rows, const Array& logits, const SoftmaxOptions
   check_entries(call, rows, "logits", logits, options);
   const DType dtype = logits.dtype();
   const int64_t count = row_count(rows.offsets);
-  const Array x = options.scale ? times_scale(call, logits, *options.scale) : logits;
+  const Array x = options.scale ? scaled_logits(call, logits, *options.scale) : logits;
   std::optional<Array> weights;
   std::optional<Array> denominator;
   if (options.weights)
@@ -173,7 +178,7 @@ Array sparse_softmax_backward(const Rows& rows, const Array& y, const Array& dy,
     fail<TypeError>(call.name(), "dy has dtype ", dy.dtype(), ", but y has dtype ", y.dtype());
   if (dy.shape() != y.shape())
     fail<ShapeError>(call.name(), "dy has shape ", dy.shape(), ", but y has shape ", y.shape());
-  const Array scaled = options.scale ? times_scale(call, dy, *options.scale) : dy;
+  const Array scaled = options.scale ? dy * scale_for(call, dy, *options.scale) : dy;
 
   Step step(call.name(), {&y, &scaled}, destination);
   Array dx = call.result(step.destination(), y.shape(), y.dtype(), order_of(y));

@@ -78,3 +78,53 @@ def test_jax():
     theirs, ours = jnp.arange(64.0), xp.ones(64, dtype=xp.float32)
     assert np.asarray(xp.from_dlpack(theirs)).ctypes.data == theirs.unsafe_buffer_pointer()
     assert jnp.from_dlpack(ours).unsafe_buffer_pointer() == np.asarray(ours).ctypes.data
+
+
+def test_true_is_any_byte_but_zero():
+    mask = np.array([255, 0, 255], "u1").view(bool)
+    assert xp.sum(mask).item() == 2
+    assert xp.arange(3)[mask].tolist() == [0, 2]
+    assert xp.asarray(mask).tolist() == [True, False, True]
+
+
+class Producer:
+    """Keeps what a consumer asks for, and the array that NumPy then exports."""
+
+    def __init__(self, source, copies=False):
+        self.source, self.copies = source, copies
+
+    def __dlpack__(self, **options):
+        self.options = options
+        return self.source.__dlpack__(**options | ({"copy": True} if self.copies else {}))
+
+
+class OldProducer(Producer):
+    def __dlpack__(self, stream=None):
+        return self.source.__dlpack__()
+
+
+@pytest.mark.parametrize("copy", [None, False, True])
+def test_from_dlpack_tells_the_producer_the_device_and_the_copy_rule(copy):
+    source = np.arange(3.0)
+    producer = Producer(source)
+    for each in (producer, OldProducer(source)):
+        x = xp.from_dlpack(each, device=xp.Device("cpu"), copy=copy)
+        assert x.tolist() == [0, 1, 2]
+        assert np.shares_memory(x, source) == (not copy)
+    assert producer.options["dl_device"] == (1, 0)
+    assert producer.options.get("copy") is copy
+
+
+def test_from_dlpack_refuses_a_copy_that_was_forbidden():
+    with pytest.raises(ValueError, match="the producer made a copy"):
+        xp.from_dlpack(Producer(np.ones(2), copies=True), copy=False)
+
+
+def test_a_copy_of_a_flipped_array_has_strides_that_pytorch_takes():
+    copy = xp.asarray(xp.flip(xp.reshape(xp.arange(6), (2, 3))), copy=True)
+    assert min(np.from_dlpack(copy).strides) > 0
+
+
+def test_a_scalar_whose_buffer_is_only_its_bytes_is_refused():
+    with pytest.raises(TypeError, match="timedelta64"):
+        xp.asarray(np.timedelta64(5, "s"))

@@ -51,7 +51,8 @@ void argsort(const Executor& exec, const Array& order, const Array& x, bool desc
   const auto read_keys = [&](int64_t offset, Range range, const auto& store) {
     visit_real(x.dtype(), [&]<class T>(T) {
       const T* line = data_of<T>(x) + offset;
-      for (int64_t k = range.begin; k < range.end; ++k) store(k, sort_key(line[k * stride]) ^ flip);
+      for (int64_t k = range.begin; k < range.end; ++k)
+        store(k, sort_key(read_element(line, k * stride)) ^ flip);
     });
   };
 
