@@ -62,6 +62,7 @@ bool run() {
 }  // namespace
 
 int main(int argc, char** argv) {
+  setenv("OMP_PROC_BIND", "false", 0);  // Kokkos warns if it is unset, which means the same.
   const Kokkos::ScopeGuard kokkos(argc, argv);
   try {
     return run() ? EXIT_SUCCESS : EXIT_FAILURE;

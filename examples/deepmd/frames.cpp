@@ -2,42 +2,35 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <numeric>
 
 #include "data_file.hpp"
 #include "numbers.hpp"
+#include "system_folder.hpp"
 
 namespace deepmd {
 namespace {
 
-namespace fs = std::filesystem;
-using Host = Kokkos::DefaultHostExecutionSpace;
-using Table = Kokkos::View<const double**, Kokkos::LayoutStride, Host>;
-
-[[noreturn]] void refuse(const std::string& file, const std::string& reason) {
-  throw lj::FileError(file + ": " + reason);
-}
-
-std::vector<std::string> words_of(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) refuse(path, "cannot open it");
-  return {std::istream_iterator<std::string>(file), {}};
-}
-
-Array load_table(const std::string& path, std::size_t columns) {
-  const Array stored = xp::load(Host(), path);
-  const auto width = static_cast<std::int64_t>(columns);
-  if (!xp::isdtype(stored.dtype(), "real floating")) refuse(path, "must hold float32 or float64");
-  if (stored.ndim() < 2 || stored.size() != stored.extent(0) * width)
-    refuse(path, "must have one row of " + std::to_string(columns) + " numbers for each frame");
-  if (!xp::all(xp::isfinite(stored))) refuse(path, "holds a number that is not finite");
-  return xp::reshape(xp::asarray(Host(), stored, {.dtype = xp::float64}),
-                     {stored.extent(0), width});
-}
-
-lj::Vec3 vector_at(const Table& table, std::size_t frame, std::size_t k) {
-  return {table(frame, 3 * k), table(frame, 3 * k + 1), table(frame, 3 * k + 2)};
+/// A data file shows its units only in the title that write_data gives it, and in its masses.
+void require_angstroms(const std::string& path, const lj::Description& description) {
+  const std::string need = "; a model needs lengths in angstrom, as the units metal and real have";
+  const std::vector<std::string> title = lj::split(description.title);
+  const std::string_view before_units[] = {"units", "="};
+  const auto found = std::ranges::search(title, before_units);
+  if (!found.empty() && found.end() != title.end()) {
+    const std::string units = lj::without_punctuation(*found.end());
+    constexpr std::string_view others[] = {"lj",   "si", "cgs",  "electron", "micro",
+                                           "nano", "nm", "bohr", "Bohr"};
+    if (std::ranges::count(others, units) > 0)
+      lj::refuse_file(path + ":1",
+                      "the title says that the units are " + lj::in_quotes(units) + need);
+  }
+  double heaviest = 0;
+  for (const lj::TypeNote& note : description.notes)
+    heaviest = std::max(heaviest, lj::parse_real(note.mass).value_or(0));
+  if (heaviest > 0 && heaviest < 1e-3)
+    lj::refuse_file(path, "its largest mass is " + lj::format_real(heaviest) +
+                              ", so its units are nano, micro, cgs or si" + need);
 }
 
 lj::Box box_around(const std::vector<lj::Vec3>& positions, double cutoff) {
@@ -50,86 +43,50 @@ lj::Box box_around(const std::vector<lj::Vec3>& positions, double cutoff) {
 
 }  // namespace
 
-Frames::Frames(const Options& options, const Model& model) : options_(options), model_(model) {
-  for (const std::string& element : options.types) model.type_named(element);
-  fs::is_directory(options.input) ? read_folder(options.input) : read_data_file(options.input);
+Frames::Frames(const Options& options, const Model& model) : options_(options) {
+  const std::vector<std::int64_t> numbers =
+      std::filesystem::is_directory(options.input) ? read_folder(model) : read_data_file(model);
   const double copies =
       std::accumulate(options.repeat.begin(), options.repeat.end(), 1.0, std::multiplies());
-  if (copies > 1 && !periodic_) refuse(options.input, "has no box to --repeat");
-  if (copies * static_cast<double>(types_.size()) > 1e8)
-    refuse(options.input, "would have more than 10^8 atoms after --repeat");
-  const std::vector<int> once = types_;
-  for (int copy = 1; copy < copies; ++copy) types_.insert(types_.end(), once.begin(), once.end());
+  if (copies > 1 && !periodic_) lj::refuse_file(options.input, "has no box to --repeat");
+  if (copies * static_cast<double>(numbers.size()) > 1e8)
+    lj::refuse_file(options.input, "would have more than 10^8 atoms after --repeat");
+  for (int copy = 0; copy < copies; ++copy) {
+    for (const std::int64_t number : numbers) types_.push_back(mapping_.places.at(number));
+  }
+  kind_ += periodic_ ? ", periodic" : ", with open boundaries";
+  if (copies > 1) kind_ += ", in " + lj::format_real(copies) + " copies";
 }
 
-int Frames::model_type(const std::string& file, std::int64_t number, std::int64_t first,
-                       const std::vector<std::string>& labels) const {
-  const auto& names = !options_.types.empty() ? options_.types
-                      : labels.empty()        ? model_.type_map
-                                              : labels;
-  if (number < first || number - first >= std::ssize(names))
-    refuse(file, "atom type " + std::to_string(number) +
-                     " is not one of the model's; name each type's element with --types");
-  return model_.type_named(names[number - first]);
+std::vector<std::int64_t> Frames::read_data_file(const Model& model) {
+  const std::string& path = options_.input;
+  const lj::System& system = frames_.emplace_back(lj::read_data_file(path, options_.atom_style));
+  const lj::Description& description = system.description;
+  if (!description.rival_style.empty())
+    lj::refuse_file(path, "its atom lines fit both the style " + description.style +
+                              " and the style " + description.rival_style +
+                              ", which have the type in different columns; name the style with "
+                              "--atom-style, or on the Atoms line, as in 'Atoms # " +
+                              description.style + "'");
+  require_angstroms(path, description);
+  mapping_ = map_data_file_types({path, system.types, options_.types}, description, model);
+  places_.push_back(path);
+  kind_ = "a LAMMPS data file of atom style " + description.style;
+  return system.types;
 }
 
-void Frames::read_data_file(const std::string& path) {
-  const lj::System& system = frames_.emplace_back(lj::read_data_file(path));
-  // Labels count only if each names an element of the model, as a force field's OW and HW do not.
-  std::vector<std::string> labels(system.labels.size());
-  for (const auto& [label, type] : system.labels) {
-    if (type >= 1 && type <= std::ssize(labels) && std::ranges::count(model_.type_map, label) > 0)
-      labels[type - 1] = label;
+std::vector<std::int64_t> Frames::read_folder(const Model& model) {
+  SystemFolder folder = read_system_folder(options_.input, options_.frames);
+  mapping_ = map_folder_types({options_.input + "/type.raw", folder.types, options_.types},
+                              folder.names, model);
+  for (FolderFrame& frame : folder.frames) {
+    periodic_ = frame.box.has_value();
+    const lj::Box box = periodic_ ? *frame.box : box_around(frame.positions, model.rcut);
+    frames_.push_back({box, {}, std::move(frame.positions)});
+    places_.push_back(std::move(frame.place));
   }
-  if (options_.types.empty() && std::ranges::count(labels, "") > 0)
-    refuse(path,
-           "its type labels are not the model's elements; name each type's element with --types");
-  for (const std::int64_t type : system.types) types_.push_back(model_type(path, type, 1, labels));
-}
-
-void Frames::read_folder(const std::string& path) {
-  const std::string type_file = path + "/type.raw";
-  std::vector<std::string> labels;
-  if (fs::exists(path + "/type_map.raw")) labels = words_of(path + "/type_map.raw");
-  for (const std::string& word : words_of(type_file)) {
-    const std::optional<std::int64_t> type = lj::parse_integer(word);
-    if (!type) refuse(type_file, lj::in_quotes(word) + " is not an integer");
-    types_.push_back(model_type(type_file, *type, 0, labels));
-  }
-  if (types_.empty()) refuse(type_file, "lists no atoms");
-  periodic_ = !fs::exists(path + "/nopbc");
-
-  std::vector<std::string> sets;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
-    if (entry.is_directory() && entry.path().filename().string().starts_with("set."))
-      sets.push_back(entry.path());
-  }
-  std::ranges::sort(sets);
-  for (const std::string& set : sets) read_set(set);
-  if (frames_.empty()) refuse(path, "has no frames in set.* folders");
-}
-
-void Frames::read_set(const std::string& path) {
-  if (std::ssize(frames_) == options_.frames) return;
-  if (fs::exists(path + "/real_atom_types.npy"))
-    refuse(path + "/real_atom_types.npy", "types that change between frames are not implemented");
-  const Array coordinates = load_table(path + "/coord.npy", 3 * types_.size());
-  const Array boxes = periodic_ ? load_table(path + "/box.npy", 9) : coordinates;
-  if (boxes.extent(0) != coordinates.extent(0))
-    refuse(path + "/box.npy", "has another number of frames than coord.npy");
-  const Table positions = xp::as_view<const double**, Kokkos::LayoutStride, Host>(coordinates);
-  const Table edges = xp::as_view<const double**, Kokkos::LayoutStride, Host>(boxes);
-  for (std::size_t frame = 0; frame < positions.extent(0) && std::ssize(frames_) < options_.frames;
-       ++frame) {
-    lj::System& system = frames_.emplace_back();
-    for (std::size_t atom = 0; atom < types_.size(); ++atom)
-      system.positions.push_back(vector_at(positions, frame, atom));
-    system.box = periodic_ ? lj::Box{vector_at(edges, frame, 0), vector_at(edges, frame, 1),
-                                     vector_at(edges, frame, 2)}
-                           : box_around(system.positions, model_.rcut);
-    if (!(lj::volume(system.box) > 0))
-      refuse(path + "/box.npy", "the box of frame " + std::to_string(frame) + " has no volume");
-  }
+  kind_ = "a DeePMD system of " + std::to_string(size()) + (size() == 1 ? " frame" : " frames");
+  return folder.types;
 }
 
 lj::System Frames::operator[](std::size_t frame) const {

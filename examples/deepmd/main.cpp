@@ -1,21 +1,23 @@
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
+#include <cmath>
 #include <iomanip>
 #include <iostream>
-#include <map>
+#include <optional>
 
 #include "command_line.hpp"
 #include "deep_potential.hpp"
 #include "frames.hpp"
+#include "interruption.hpp"
+#include "result_folder.hpp"
 #include "start_kokkos.hpp"
+#include "summary.hpp"
 #include "transfer.hpp"
 
 namespace deepmd {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Results = std::map<std::string, Array>;
 
 /// A line on standard error every few seconds.
 class Progress {
@@ -23,6 +25,7 @@ class Progress {
   explicit Progress(double atoms) : total_(atoms) {}
 
   void add(std::int64_t atoms) {
+    interruption::throw_if_received();
     done_ += static_cast<double>(atoms);
     if (Clock::now() - last_ < std::chrono::seconds(5)) return;
     last_ = Clock::now();
@@ -83,32 +86,60 @@ class Evaluator {
   bool has_warned_ = false;
 };
 
-lj::DeviceSystem with_neighbours(const lj::System& system, double cutoff) {
-  return lj::to_device(system, lj::find_neighbours(system, cutoff));
+std::string cause_of(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+}
+
+void require_finite(const Results& results) {
+  if (!xp::all(xp::isfinite(results.at("atom_energy"))) ||
+      !xp::all(xp::isfinite(results.at("force"))))
+    throw std::runtime_error("the model gives an energy or a force that is not finite");
 }
 
 void run(const Options& options) {
-  DeepPotential potential(load_model(options.model, options.float32 ? xp::float32 : xp::float64));
-  const Frames frames(options, potential.model());
-  if (options.output) std::filesystem::create_directories(*options.output);
+  std::optional<ResultFolder> output;
+  if (options.output) output.emplace(*options.output);
 
+  const Clock::time_point start = Clock::now();
+  DeepPotential potential(load_model(options.model, options.float32 ? xp::float32 : xp::float64,
+                                     backend_named(options.backend)));
+  const Frames frames(options, potential.model());
+  Summary summary(options, potential.model(), frames, Clock::now() - start);
   Evaluator evaluate(potential, frames, options.timed_runs);
-  std::map<std::string, std::vector<Array>> kept;
-  for (std::size_t frame = 0; frame < frames.size(); ++frame) {
-    const lj::DeviceSystem system = with_neighbours(frames[frame], potential.model().rcut);
-    const Results results = evaluate(system, options.output.has_value());
+
+  const auto run_frame = [&](std::size_t frame) {
+    const Clock::time_point begun = Clock::now();
+    const lj::System system = frames[frame];
+    const lj::DeviceSystem on_device =
+        lj::to_device(system, lj::find_neighbours(system, potential.model().search_radius()));
+    const Results results = evaluate(on_device, output.has_value());
+    require_finite(results);
+    summary.add(system, results, Clock::now() - begun);
+    if (output) output->add(results);
     std::cout << "frame " << frame << " energy " << std::setprecision(17)
               << results.at("energy").item<double>() << '\n';
     if (frame == 0 && options.timed_runs > 0)
       std::cout << "seconds per evaluation: " << std::setprecision(4)
-                << evaluate.median_seconds(system, options.timed_runs) << '\n';
+                << evaluate.median_seconds(on_device, options.timed_runs) << '\n';
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
-    if (!options.output) continue;
-    for (const auto& [name, values] : results)
-      kept[name].push_back(values.ndim() == 0 ? values : xp::reshape(values, {-1}));
+  };
+
+  if (output) interruption::defer();
+  for (std::size_t frame = 0; frame < frames.size(); ++frame) {
+    try {
+      run_frame(frame);
+    } catch (const std::exception& error) {
+      const std::string failure = frames.place(frame) + ": " + cause_of(error);
+      if (!output || output->frames() == 0) throw std::runtime_error(failure);
+      // The cause comes first, since saving may fail too.
+      std::cerr << "xp_deepmd: " << failure << '\n';
+      output->write();
+      throw std::runtime_error("only the results of frames 0 to " +
+                               std::to_string(output->frames() - 1) + " are in " + *options.output);
+    }
   }
-  for (const auto& [name, rows] : kept)
-    xp::save(*options.output + "/" + name + ".npy", xp::stack(rows));
+  if (output) output->write();
+  summary.print_results();
 }
 
 }  // namespace
@@ -122,10 +153,9 @@ int main(int argc, char* argv[]) {
       deepmd::run(*options);
     }
     return EXIT_SUCCESS;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "xp_deepmd: out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "xp_deepmd: " << error.what() << '\n';
+    std::cerr << "xp_deepmd: " << deepmd::cause_of(error) << '\n';
   }
+  deepmd::interruption::resume();
   return EXIT_FAILURE;
 }

@@ -19,10 +19,17 @@ std::optional<Options> parse_options(const std::vector<char*>& arguments) {
                  "Write energy, atom_energy, force, virial and atom_virial .npy files here")
       ->type_name("DIR");
   app.add_option("--types", options.types,
-                 "The element of each atom type, as in O,H (default: the input's labels, else the "
-                 "model's order)")
+                 "The element of each atom type, as in O,H (default: what the input's labels, "
+                 "comments or masses say, else the model's order)")
       ->delimiter(',')
       ->allow_extra_args(false);
+  app.add_option("--atom-style", options.atom_style,
+                 "The data file's atom style (default: what the file says or shows)")
+      ->check(CLI::IsMember({"atomic", "charge", "molecular", "bond", "angle", "full"}));
+  app.add_option("--backend", options.backend,
+                 "The back end of DeePMD-kit whose results are wanted (default: the one that wrote "
+                 "the model)")
+      ->check(CLI::IsMember({"pt", "pt_expt", "tf"}));
   app.add_option("--repeat", options.repeat, "Copies of the box along its three edges")
       ->check(positive)
       ->type_name("NX NY NZ");

@@ -16,6 +16,10 @@ struct Options {
   std::array<int, 3> repeat{1, 1, 1};
   /// The element of each of the input's atom types.
   std::vector<std::string> types;
+  /// Empty if the data file is to say.
+  std::string atom_style;
+  /// Empty if the model file is to say.
+  std::string backend;
   bool float32 = false;
   std::int64_t frames = std::numeric_limits<std::int64_t>::max();
   int timed_runs = 0;

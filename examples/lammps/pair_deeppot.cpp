@@ -6,9 +6,11 @@
 #include <update.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <limits>
 #include <string_view>
+#include <utility>
+
+#include "elements.hpp"
 
 namespace xp_lammps {
 
@@ -19,16 +21,30 @@ PairDeepPot::PairDeepPot(LAMMPS_NS::LAMMPS* lammps) : PairXP(lammps, "deeppot/xp
 }
 
 void PairDeepPot::settings(int count, char** words) {
-  const bool single = count == 2 && std::string_view(words[1]) == "float32";
-  if (count != 1 && !single)
-    error->all(FLERR, "Expected: pair_style {} MODEL.yaml [float32]", style_);
+  bool single = false;
+  std::string backend;
+  bool is_valid = count > 0;
+  for (int k = 1; k < count; ++k) {
+    const std::string_view word = words[k];
+    if (word == "backend" && k + 1 < count) {
+      backend = words[++k];
+    } else if (word == "float32") {
+      single = true;
+    } else {
+      is_valid = false;
+    }
+  }
+  if (!is_valid)
+    error->all(FLERR, "Expected: pair_style {} MODEL.yaml [float32] [backend pt|pt_expt|tf]",
+               style_);
   if (std::string_view(update->unit_style) != "metal")
     error->all(FLERR, "Pair style {} needs 'units metal': a model works in eV and Angstrom",
                style_);
   require_kokkos();
   std::string failure;
   try {
-    potential_.emplace(deepmd::load_model(words[0], single ? xp::float32 : xp::float64));
+    potential_.emplace(deepmd::load_model(words[0], single ? xp::float32 : xp::float64,
+                                          deepmd::backend_named(backend)));
   } catch (const std::exception& cause) {
     failure = cause.what();
   }
@@ -48,6 +64,7 @@ void PairDeepPot::coeff(int count, char** words) {
         "Expected, for pair style {}: pair_coeff * * and an element for each of the {} atom types",
         style_, types);
   model_types_.assign(types + 1, 0);
+  has_checked_masses_ = false;
   try {
     for (int type = 1; type <= types; ++type)
       model_types_[type] = potential_->model().type_named(words[type + 1]);
@@ -60,12 +77,30 @@ void PairDeepPot::coeff(int count, char** words) {
 
 // That of the lowest ID, so that it is the same on any number of ranks.
 int PairDeepPot::type_of_first_atom() const {
-  std::int64_t lowest = std::numeric_limits<std::int64_t>::max();
+  auto lowest = std::numeric_limits<LAMMPS_NS::bigint>::max();
   const int base = atom->ntypes + 1;
   for (int i = 0; i < atom->nlocal; ++i)
-    lowest = std::min(lowest, std::int64_t{atom->tag[i]} * base + atom->type[i]);
-  MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT64_T, MPI_MIN, world);
+    lowest = std::min(lowest, LAMMPS_NS::bigint{atom->tag[i]} * base + atom->type[i]);
+  MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_LMP_BIGINT, MPI_MIN, world);
   return static_cast<int>(lowest % base);
+}
+
+// A data file's types are often in another order than pair_coeff assumes, as ASE's are.
+void PairDeepPot::warn_about_masses() const {
+  const double* masses = atom->mass;
+  // Masses that are all the same are placeholders.
+  if (masses == nullptr ||
+      std::count(masses + 1, masses + 1 + atom->ntypes, masses[1]) == atom->ntypes)
+    return;
+  const std::vector<std::string>& names = potential_->model().type_map;
+  for (int type = 1; type <= atom->ntypes; ++type) {
+    const std::string& name = names[model_types_[type]];
+    const std::vector<std::string_view> fitting = deepmd::elements_of_mass(masses[type]);
+    if (deepmd::is_element(name) && !fitting.empty() && std::ranges::count(fitting, name) == 0)
+      error->warning(FLERR,
+                     "Pair style {}: pair_coeff calls atom type {} {}, but it has the mass of {}",
+                     style_, type, name, fitting.front());
+  }
 }
 
 void PairDeepPot::init_style() {
@@ -73,9 +108,12 @@ void PairDeepPot::init_style() {
     error->all(FLERR, "Pair style {} needs a pair_coeff after each pair_style", style_);
   PairXP::init_style();
   padding_type_ = model_types_[type_of_first_atom()];
+  if (comm->me == 0 && !std::exchange(has_checked_masses_, true)) warn_about_masses();
 }
 
-double PairDeepPot::prepare_pair(int /*i*/, int /*j*/) { return potential_->model().rcut; }
+double PairDeepPot::prepare_pair(int /*i*/, int /*j*/) {
+  return potential_->model().search_radius();
+}
 
 Evaluation PairDeepPot::evaluate(const Surroundings& atoms) {
   const xp::Array types = xp::take(xp::asarray(model_types_),

@@ -8,7 +8,7 @@
 
 namespace xp_lammps {
 
-/// pair_style deeppot/xp MODEL.yaml [float32]
+/// pair_style deeppot/xp MODEL.yaml [float32] [backend pt|pt_expt|tf]
 /// pair_coeff * * ELEMENT...
 class PairDeepPot : public PairXP {
  public:
@@ -25,6 +25,7 @@ class PairDeepPot : public PairXP {
 
  private:
   int type_of_first_atom() const;
+  void warn_about_masses() const;
 
   std::optional<deepmd::DeepPotential> potential_;
   /// The model's type for each of LAMMPS's, from 1.
@@ -32,6 +33,7 @@ class PairDeepPot : public PairXP {
   int padding_type_ = 0;
   int overflowed_ = 0;
   bool has_warned_ = false;
+  bool has_checked_masses_ = false;
 };
 
 }  // namespace xp_lammps

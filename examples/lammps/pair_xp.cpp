@@ -133,7 +133,7 @@ void PairXP::compute(int eflag, int vflag) {
       tally_energy(*result.energies);
     }
     tally_virial(step.graph, result.gradients);
-  } catch (const xp::Error& failure) {
+  } catch (const std::runtime_error& failure) {
     error->one(FLERR, "Pair style {}: {}", style_, failure.what());
   }
 }

@@ -9,6 +9,7 @@ add_library(
   data_atoms.cpp
   data_file.cpp
   data_header.cpp
+  foreign_formats.cpp
   lattice.cpp
   line_reader.cpp
   neighbours.cpp
@@ -29,7 +30,7 @@ xp_warnings(xp_lj_forces)
 add_executable(xp_lj_demo main.cpp)
 target_link_libraries(xp_lj_demo PRIVATE xp_lj_forces)
 xp_compile_in_batches(xp_lj_support xp_lj_forces)
-set_target_properties(xp_lj_support PROPERTIES UNITY_BUILD_BATCH_SIZE 14)
+set_target_properties(xp_lj_support PROPERTIES UNITY_BUILD_BATCH_SIZE 15)
 cmake_path(GET CMAKE_CURRENT_BINARY_DIR PARENT_PATH examples_binary_dir)
 set_target_properties(xp_lj_demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${examples_binary_dir})
 xp_warnings(xp_lj_demo)

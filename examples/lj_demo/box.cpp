@@ -24,6 +24,11 @@ bool shorten(Vec3& edge, const Vec3& step) {
 
 double volume(const Box& box) { return std::abs(determinant(box)); }
 
+bool has_volume(const Box& box) {
+  return std::isnormal(volume(box)) &&
+         volume(box) > 1e-14 * norm(box.a) * norm(box.b) * norm(box.c);
+}
+
 std::array<Vec3, 3> reciprocal(const Box& box) {
   const double scale = 1 / determinant(box);
   return {scale * cross(box.b, box.c), scale * cross(box.c, box.a), scale * cross(box.a, box.b)};

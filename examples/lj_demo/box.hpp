@@ -19,6 +19,8 @@ inline Vec3 translation(const Box& box, const Vec3& counts) {
 }
 
 double volume(const Box& box);
+/// False if the edges lie in one plane, up to rounding.
+bool has_volume(const Box& box);
 
 /// The vectors whose dot products with a position are its fractional coordinates.
 std::array<Vec3, 3> reciprocal(const Box& box);

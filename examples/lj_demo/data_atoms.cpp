@@ -43,20 +43,41 @@ struct Atom {
   Vec3 position;
   /// Columns 1 and 2 as types, since a later line may settle which of them it is.
   std::array<std::int64_t, 2> types{};
+  bool has_positive_fourth_column = false;
 };
 
-/// The style that the comment on the `Atoms` line names, or all styles if it names none.
-std::vector<Style> hinted_styles(const LineReader& lines) {
-  const std::string word = lines.first_comment_word();
-  const std::string_view hint = std::string_view(word).substr(0, word.find("/kk"));
+/// The word that may be a style's name: the one after `atom_style`, or else the first if
+/// `may_lead`.
+std::string style_word(const std::vector<std::string>& words, bool may_lead) {
+  auto place = std::ranges::find(words, "atom_style");
+  place = place != words.end() ? place + 1 : (may_lead ? words.begin() : place);
+  if (place == words.end()) return {};
+  const std::string word = without_punctuation(*place);
+  return word.substr(0, word.find("/kk"));
+}
+
+/// The style that the caller or the comment on the `Atoms` line names, or else all styles.
+std::vector<Style> hinted_styles(const LineReader& lines, const std::string& given) {
+  const std::string hint = given.empty() ? style_word(lines.comment(), true) : given;
   for (const Style& style : supported_styles) {
     if (style.name == hint) return {style};
   }
-  if (std::ranges::find(unsupported_styles, hint) != unsupported_styles.end()) {
-    lines.fail("atom style " + in_quotes(hint) +
+  for (const std::string& name : {hint, style_word(split(lines.first_line()), false)}) {
+    if (given.empty() && std::ranges::count(unsupported_styles, name) == 0) continue;
+    lines.fail("atom style " + in_quotes(name) +
                " is not supported; use atomic, charge, molecular, bond, angle or full");
   }
   return {supported_styles.begin(), supported_styles.end()};
+}
+
+/// Six columns may be of charge or molecular style. Bonds decide, and so does VMD's title.
+void keep_styles_that_the_header_allows(const LineReader& lines, std::vector<Style>& styles,
+                                        const DataHeader& header) {
+  const std::string named = style_word(split(lines.first_line()), false);
+  const auto is_other = [&](const Style& style) { return style.name != named; };
+  if (!std::ranges::all_of(styles, is_other)) std::erase_if(styles, is_other);
+  if (styles.size() > 1 && header.has_topology)
+    std::erase_if(styles, [](const Style& style) { return style.type_column == 1; });
 }
 
 void keep_styles_of_this_width(const LineReader& lines, std::vector<Style>& styles) {
@@ -101,7 +122,7 @@ std::string misfit(const std::vector<std::string>& words, const Style& style,
   return {};
 }
 
-/// Six columns may be of charge or molecular style, so each stays until a line rules it out.
+/// Each style stays until a line rules it out.
 void keep_styles_that_fit(const LineReader& lines, std::vector<Style>& styles,
                           const DataHeader& header, const TypeLabels& labels) {
   const Style first = styles.front();
@@ -116,10 +137,9 @@ void keep_styles_that_fit(const LineReader& lines, std::vector<Style>& styles,
 
 Atom read_atom(const LineReader& lines, const Style& style, const TypeLabels& labels) {
   Atom atom;
-  for (std::size_t k = 0; k < atom.types.size(); ++k) {
-    const std::string& word = lines.words()[k + 1];
-    atom.types[k] = parse_integer(word).value_or(labels.contains(word) ? labels.at(word) : 0);
-  }
+  for (std::size_t k = 0; k < atom.types.size(); ++k)
+    atom.types[k] = type_named(lines.words()[k + 1], labels);
+  atom.has_positive_fourth_column = parse_real(lines.words()[3]) > 0;
   atom.id = lines.integer(0, "the atom id");
   atom.line = lines.line_number();
   const std::size_t x = style.columns - 3;
@@ -127,7 +147,10 @@ Atom read_atom(const LineReader& lines, const Style& style, const TypeLabels& la
                    lines.real(x + 2, "the z coordinate")};
   // Image flags change no periodic distance, but a bad one shows that the style is another.
   for (std::size_t column = style.columns; column < lines.words().size(); ++column) {
-    lines.integer(column, "the image flag");
+    if (parse_integer(lines.words()[column])) continue;
+    lines.fail("the image flag " + in_quotes(lines.words()[column]) +
+               " is not an integer, so the atom style is not " + in_quotes(style.name) +
+               " but one that is not supported, such as electron, spin or dipole");
   }
   return atom;
 }
@@ -151,11 +174,61 @@ void sort_by_id(const LineReader& lines, std::vector<Atom>& atoms) {
   }
 }
 
+/// A style that fits as well as `styles.front()`, but takes the types from the other column.
+std::string_view rival_of(const std::vector<Style>& styles, const std::vector<Atom>& atoms,
+                          const DataHeader& header, bool is_named) {
+  if (is_named ||
+      std::ranges::all_of(atoms, [](const Atom& atom) { return atom.types[0] == atom.types[1]; }))
+    return {};
+  if (styles.front().type_column != styles.back().type_column)
+    return std::ranges::find(styles, 2, &Style::type_column)->name;
+  // `id type diameter density x y z` reads as the full style, with a positive charge on every atom.
+  const bool may_be_spheres = std::ranges::all_of(atoms, [&](const Atom& atom) {
+    return atom.has_positive_fourth_column && atom.types[0] >= 1 &&
+           atom.types[0] <= header.type_count;
+  });
+  return styles.front().name == "full" && !header.has_topology && may_be_spheres ? "sphere" : "";
+}
+
+/// Finds the types whose atoms all have one comment, for either column that the type may be in.
+class AtomComments {
+ public:
+  void add(const LineReader& lines, const Atom& atom) {
+    const std::string word = lines.first_comment_word();
+    for (std::size_t k = 0; k < atom.types.size(); ++k) {
+      TypeNote& note = notes_[k]
+                           .try_emplace(atom.types[k], TypeNote{TypeNote::Source::comment,
+                                                                atom.line, atom.types[k], word})
+                           .first->second;
+      if (note.name != word) note.name.clear();
+    }
+  }
+
+  std::vector<TypeNote> notes(const Style& style) const {
+    std::vector<TypeNote> notes;
+    for (const auto& [type, note] : notes_[style.type_column - 1]) {
+      if (!note.name.empty()) notes.push_back(note);
+    }
+    return notes;
+  }
+
+ private:
+  std::array<std::map<std::int64_t, TypeNote>, 2> notes_;
+};
+
 }  // namespace
 
-System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels& labels) {
+std::int64_t type_named(const std::string& word, const TypeLabels& labels) {
+  return parse_integer(word).value_or(labels.contains(word) ? labels.at(word) : 0);
+}
+
+System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels& labels,
+                  const std::string& style) {
   const auto declared = static_cast<std::size_t>(header.atom_count);
-  std::vector<Style> styles = hinted_styles(lines);
+  std::vector<Style> styles = hinted_styles(lines, style);
+  const bool is_named =
+      styles.size() == 1 || style_word(split(lines.first_line()), false) == "full";
+  AtomComments comments;
   std::vector<Atom> atoms;  // not reserved, because the header's count may be wrong
   std::size_t columns = 0;
 
@@ -167,12 +240,14 @@ System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels&
     if (atoms.empty()) {
       columns = lines.words().size();
       keep_styles_of_this_width(lines, styles);
+      keep_styles_that_the_header_allows(lines, styles, header);
     } else if (lines.words().size() != columns) {
       lines.fail("this atom line has " + std::to_string(lines.words().size()) +
                  " columns, but those before it have " + std::to_string(columns));
     }
     keep_styles_that_fit(lines, styles, header, labels);
     atoms.push_back(read_atom(lines, styles.front(), labels));
+    comments.add(lines, atoms.back());
   }
   if (atoms.size() < declared) {
     lines.fail(std::string("too few atoms: the ") + (lines.at_end() ? "file" : "Atoms section") +
@@ -183,7 +258,9 @@ System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels&
   sort_by_id(lines, atoms);
   System system;
   system.box = header.box;
-  system.labels = labels;
+  system.description = {lines.first_line(), comments.notes(styles.front()),
+                        std::string(styles.front().name),
+                        std::string(rival_of(styles, atoms, header, is_named))};
   for (const Atom& atom : atoms) {
     system.ids.push_back(atom.id);
     system.positions.push_back(atom.position);

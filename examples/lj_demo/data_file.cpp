@@ -1,5 +1,7 @@
 #include "data_file.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -11,45 +13,82 @@
 namespace lj {
 namespace {
 
-TypeLabels read_type_labels(LineReader& lines) {
-  TypeLabels labels;
+bool is_section(const LineReader& lines, std::string_view name) {
+  return std::ranges::equal(lines.text(), name, [](unsigned char a, unsigned char b) {
+    return std::tolower(a) == std::tolower(b);
+  });
+}
+
+void read_type_labels(LineReader& lines, TypeLabels& labels, std::vector<TypeNote>& notes) {
   for (lines.advance(); !lines.at_end() && !lines.at_section_name(); lines.advance()) {
     if (lines.words().size() != 2) {
       lines.fail("expected an atom type and its label, found " + in_quotes(lines.text()));
     }
-    labels[lines.words()[1]] = lines.integer(0, "the atom type");
+    const std::string& label = lines.words()[1];
+    const std::int64_t type = lines.integer(0, "the atom type");
+    if (labels.emplace(label, type).first->second != type)
+      lines.fail("the label " + in_quotes(label) + " already stands for another atom type");
+    notes.push_back({TypeNote::Source::label, lines.line_number(), type, label});
   }
-  return labels;
+}
+
+/// Reads Masses or Pair Coeffs. Each line starts with a type, and its comment may name it.
+void read_notes(LineReader& lines, TypeNote::Source source, const TypeLabels& labels,
+                std::vector<TypeNote>& notes) {
+  for (lines.advance(); !lines.at_end() && !lines.at_section_name(); lines.advance()) {
+    if (at_header_keyword(lines)) return;
+    const std::vector<std::string>& words = lines.words();
+    // A line for a range of types does not tell them apart.
+    if (words[0].find('*') != std::string::npos) continue;
+    TypeNote note{source, lines.line_number(), type_named(words[0], labels),
+                  lines.first_comment_word()};
+    if (source == TypeNote::Source::masses) note.mass = words.size() == 2 ? words[1] : "?";
+    notes.push_back(std::move(note));
+  }
+}
+
+DataHeader read_header_or_name_the_format(LineReader& lines) {
+  try {
+    return read_header(lines);
+  } catch (const FileError&) {
+    lines.refuse_other_formats();
+    throw;
+  }
 }
 
 }  // namespace
 
-System read_data(std::istream& input, const std::string& name) {
+System read_data(std::istream& input, const std::string& name, const std::string& atom_style) {
   LineReader lines(input, name);
-  const DataHeader header = read_header(lines);
+  const DataHeader header = read_header_or_name_the_format(lines);
   const std::size_t body_line = lines.line_number();
 
   TypeLabels labels;
+  std::vector<TypeNote> notes = header.notes;
   System system;
   while (!lines.at_end()) {
-    const std::string text = lines.text();
-    if (text == "Atoms") {
+    if (is_section(lines, "Atoms")) {
       if (!system.ids.empty()) lines.fail("found a second Atoms section");
-      system = read_atoms(lines, header, labels);
-    } else if (text == "Atom Type Labels") {
-      labels = read_type_labels(lines);
+      system = read_atoms(lines, header, labels, atom_style);
+    } else if (is_section(lines, "Atom Type Labels")) {
+      read_type_labels(lines, labels, notes);
+    } else if (is_section(lines, "Masses")) {
+      read_notes(lines, TypeNote::Source::masses, labels, notes);
+    } else if (is_section(lines, "Pair Coeffs")) {
+      read_notes(lines, TypeNote::Source::comment, labels, notes);
     } else if (at_header_keyword(lines)) {
-      lines.fail(in_quotes(text) + " belongs in the header, which ended on line " +
+      lines.fail(in_quotes(lines.text()) + " belongs in the header, which ended on line " +
                  std::to_string(body_line));
     } else {
       lines.advance();
     }
   }
   if (system.ids.empty()) lines.fail("the file ends with no Atoms section");
+  system.description.notes.insert(system.description.notes.begin(), notes.begin(), notes.end());
   return system;
 }
 
-System read_data_file(const std::string& path) {
+System read_data_file(const std::string& path, const std::string& atom_style) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
     throw FileError(path + ": is a directory, not a data file");
@@ -59,7 +98,7 @@ System read_data_file(const std::string& path) {
     const std::string cause = std::generic_category().message(errno);
     throw FileError(path + ": cannot open: " + cause);
   }
-  return read_data(input, path);
+  return read_data(input, path, atom_style);
 }
 
 }  // namespace lj

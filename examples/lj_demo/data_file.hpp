@@ -8,10 +8,11 @@
 
 namespace lj {
 
-/// Reads a LAMMPS data file of at least one atom, or throws FileError.
-System read_data_file(const std::string& path);
+/// Reads a LAMMPS data file of at least one atom, or throws FileError. An `atom_style` that is not
+/// empty overrules what the file says.
+System read_data_file(const std::string& path, const std::string& atom_style = {});
 
 /// The same from a stream, which messages call `name`.
-System read_data(std::istream& input, const std::string& name);
+System read_data(std::istream& input, const std::string& name, const std::string& atom_style = {});
 
 }  // namespace lj

@@ -65,6 +65,26 @@ bool at_other_count(const LineReader& lines) {
                       [](const std::string& word) { return parse_real(word).has_value(); });
 }
 
+/// Such a count says something about the atom style, though it has no effect of its own.
+void read_other_count(const LineReader& lines, DataHeader& header) {
+  if (parse_integer(lines.words()[0]) <= 0) return;
+  const auto counts = [&](std::initializer_list<std::string_view> things) {
+    return std::ranges::count(things, lines.words()[1]) > 0;
+  };
+  if (counts({"ellipsoids", "lines", "triangles", "bodies"})) {
+    lines.fail(in_quotes(lines.text()) +
+               " belongs to an atom style of extended particles, which is not supported");
+  }
+  if (counts({"bonds", "angles", "dihedrals", "impropers"})) header.has_topology = true;
+}
+
+void read_type_names(const LineReader& lines, std::int64_t count, DataHeader& header) {
+  const std::vector<std::string> names = lines.comment();
+  for (std::int64_t k = 0; k < count && count == std::ssize(names); ++k)
+    header.notes.push_back(
+        {TypeNote::Source::comment, lines.line_number(), k + 1, without_punctuation(names[k])});
+}
+
 Entry read_entry(const LineReader& lines, const Keyword& keyword) {
   const auto name_words = static_cast<std::size_t>(1 + std::ranges::count(keyword.name, ' '));
   const std::size_t found = lines.words().size() - name_words;
@@ -93,18 +113,21 @@ Entry read_entry(const LineReader& lines, const Keyword& keyword) {
   return entry;
 }
 
-Entries read_entries(LineReader& lines) {
+Entries read_entries(LineReader& lines, DataHeader& header) {
   Entries entries;
   for (; !lines.at_end(); lines.advance()) {
     if (const Keyword* keyword = find_keyword(lines)) {
       const auto [place, is_new] = entries.emplace(keyword->name, read_entry(lines, *keyword));
+      if (keyword->name == "atom types") read_type_names(lines, place->second.count, header);
       if (!is_new) {
         lines.fail(in_quotes(keyword->name) + " was already given on line " +
                    std::to_string(place->second.line));
       }
     } else if (lines.at_section_name()) {
       break;
-    } else if (!at_other_count(lines)) {
+    } else if (at_other_count(lines)) {
+      read_other_count(lines, header);
+    } else {
       lines.fail("expected a header line or a section name, found " + in_quotes(lines.text()));
     }
   }
@@ -152,8 +175,7 @@ Box general_box(const LineReader& lines, const Entries& entries) {
     return as_vector(required(lines, entries, name));
   };
   const Box box{edge("avec"), edge("bvec"), edge("cvec")};
-  const double rounding = 1e-14 * norm(box.a) * norm(box.b) * norm(box.c);
-  if (!std::isnormal(volume(box)) || volume(box) <= rounding) {
+  if (!has_volume(box)) {
     lines.fail_at(entries.at("cvec").line,
                   "the box has no volume: avec, bvec and cvec lie in one plane");
   }
@@ -163,8 +185,8 @@ Box general_box(const LineReader& lines, const Entries& entries) {
 }  // namespace
 
 DataHeader read_header(LineReader& lines) {
-  const Entries entries = read_entries(lines);
   DataHeader header;
+  const Entries entries = read_entries(lines, header);
 
   const Entry atoms = required(lines, entries, "atoms");
   constexpr std::int64_t most_atoms = std::numeric_limits<std::int32_t>::max();

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 #include "box.hpp"
 #include "line_reader.hpp"
+#include "system.hpp"
 
 namespace lj {
 
@@ -13,6 +15,10 @@ struct DataHeader {
   /// Unbounded when the header does not say.
   std::int64_t type_count = std::numeric_limits<std::int64_t>::max();
   Box box;
+  /// Only the styles with a molecule id can have bonds, angles, dihedrals or impropers.
+  bool has_topology = false;
+  /// From a comment with a word for each type, as in `2 atom types # H O`.
+  std::vector<TypeNote> notes;
 };
 
 /// Leaves `lines` at the first section name.

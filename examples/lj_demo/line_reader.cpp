@@ -1,57 +1,40 @@
 #include "line_reader.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "foreign_formats.hpp"
 #include "numbers.hpp"
 
 namespace lj {
 namespace {
 
-struct Signature {
-  std::string_view first_bytes;
-  const char* cause;
-};
-
-constexpr std::array<Signature, 6> foreign_signatures{{
-    {"\x1f\x8b", "the file is compressed with gzip; unpack it with gunzip"},
-    {"\x28\xb5\x2f\xfd", "the file is compressed with zstd; unpack it with unzstd"},
-    {"\xff\xfe", "the file is UTF-16 text; save it as UTF-8 or ASCII"},
-    {"\xfe\xff", "the file is UTF-16 text; save it as UTF-8 or ASCII"},
-    {"LammpS RestartT", "this is a binary restart file; convert it with write_data"},
-    {"ITEM:", "this is a dump file; write a data file with write_data"},
-}};
-
-std::vector<std::string> split(std::string_view text) {
-  constexpr std::string_view blanks = " \t\f\v";
-  std::vector<std::string> words;
-  std::size_t begin = text.find_first_not_of(blanks);
-  while (begin != std::string_view::npos) {
-    const std::size_t end = std::min(text.find_first_of(blanks, begin), text.size());
-    words.emplace_back(text.substr(begin, end - begin));
-    begin = text.find_first_not_of(blanks, end);
-  }
-  return words;
-}
+constexpr std::size_t opening_length = 12;
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 bool is_letter(char byte) { return (byte >= 'A' && byte <= 'Z') || (byte >= 'a' && byte <= 'z'); }
 
 }  // namespace
 
-LineReader::LineReader(std::istream& input, std::string name)
+LineReader::LineReader(std::istream& input, std::string name, Start start)
     : input_(input.rdbuf()), name_(std::move(name)) {
-  // A UTF-8 byte order mark is dropped with the title.
   if (!read_line()) fail_at(1, "the file is empty");
+  if (line_.starts_with(byte_order_mark)) line_.erase(0, byte_order_mark.size());
   check_signature();
-  advance();
+  first_line_ = line_;
+  opening_ = {split(line_)};
+  if (start == Start::after_title || !take_words()) advance();
 }
 
 void LineReader::advance() {
   words_.clear();
-  while (words_.empty() && read_line()) {
-    words_ = split(std::string_view(line_).substr(0, line_.find('#')));
+  while (read_line() && !take_words()) {
   }
+}
+
+bool LineReader::take_words() {
+  words_ = split(std::string_view(line_).substr(0, line_.find('#')));
+  return !words_.empty();
 }
 
 bool LineReader::read_line() {
@@ -68,14 +51,19 @@ bool LineReader::read_line() {
     line_.push_back(static_cast<char>(byte));
   }
   if (byte == '\r' && input_->sgetc() == '\n') input_->sbumpc();
+  if (line_number_ <= opening_length) opening_.push_back(split(line_));
   return true;
 }
 
 void LineReader::check_signature() const {
   if (line_number_ != 1) return;
-  for (const Signature& signature : foreign_signatures) {
-    if (line_.starts_with(signature.first_bytes)) fail(signature.cause);
+  if (const auto cause = describe_by_signature(line_)) fail(*cause);
+}
+
+void LineReader::refuse_other_formats() {
+  while (line_number_ < opening_length && read_line()) {
   }
+  if (const auto cause = describe_by_layout(opening_)) fail_at(1, *cause);
 }
 
 std::string LineReader::text() const {
@@ -87,11 +75,14 @@ std::string LineReader::text() const {
   return joined;
 }
 
+std::vector<std::string> LineReader::comment() const {
+  const std::size_t start = line_.find_first_not_of('#', line_.find('#'));
+  return split(std::string_view(line_).substr(std::min(start, line_.size())));
+}
+
 std::string LineReader::first_comment_word() const {
-  const std::size_t mark = line_.find('#');
-  if (mark == std::string::npos) return {};
-  const std::vector<std::string> comment = split(std::string_view(line_).substr(mark + 1));
-  return comment.empty() ? std::string() : comment.front();
+  const std::vector<std::string> words = comment();
+  return words.empty() ? std::string() : without_punctuation(words.front());
 }
 
 bool LineReader::at_section_name() const {
@@ -112,6 +103,24 @@ double LineReader::real(std::size_t column, std::string_view what) const {
 
 void LineReader::fail_at(std::size_t line, const std::string& cause) const {
   throw FileError(name_ + ":" + std::to_string(line) + ": " + cause);
+}
+
+std::vector<std::string> split(std::string_view text) {
+  constexpr std::string_view blanks = " \t\f\v";
+  std::vector<std::string> words;
+  std::size_t begin = text.find_first_not_of(blanks);
+  while (begin != std::string_view::npos) {
+    const std::size_t end = std::min(text.find_first_of(blanks, begin), text.size());
+    words.emplace_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(blanks, end);
+  }
+  return words;
+}
+
+std::string without_punctuation(std::string_view word) {
+  constexpr std::string_view marks = "()[]'\",.:;";
+  word.remove_prefix(std::min(word.find_first_not_of(marks), word.size()));
+  return std::string(word.substr(0, word.find_last_not_of(marks) + 1));
 }
 
 std::string in_quotes(std::string_view text) {

@@ -16,11 +16,21 @@ class FileError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Walks the lines of a data file that hold words, after the title line.
+[[noreturn]] inline void refuse_file(const std::string& place, const std::string& cause) {
+  throw FileError(place + ": " + cause);
+}
+
+/// Walks the lines of a text file that hold words. A comment runs from `#` to the end of its line.
 class LineReader {
  public:
+  enum class Start : std::uint8_t { after_title, at_first_line };
+
   /// Stops at the first such line. Refuses input that is not plain text.
-  LineReader(std::istream& input, std::string name);
+  LineReader(std::istream& input, std::string name, Start start = Start::after_title);
+
+  const std::string& first_line() const { return first_line_; }
+  /// Reads ahead, and fails if the file's first lines are those of another known format.
+  void refuse_other_formats();
 
   void advance();
   bool at_end() const { return words_.empty(); }
@@ -29,7 +39,9 @@ class LineReader {
   const std::vector<std::string>& words() const { return words_; }
   /// The words joined by single spaces.
   std::string text() const;
-  /// The first word after `#`, or nothing.
+  /// The words after `#`.
+  std::vector<std::string> comment() const;
+  /// The first word after `#`, without its punctuation, or nothing.
   std::string first_comment_word() const;
   /// Section names start with a letter and, unlike the lines of a section, hold no number.
   bool at_section_name() const;
@@ -43,14 +55,23 @@ class LineReader {
 
  private:
   bool read_line();
+  bool take_words();
   void check_signature() const;
 
   std::streambuf* input_;
   std::string name_;
+  std::string first_line_;
+  std::vector<std::vector<std::string>> opening_;
   std::string line_;
   std::vector<std::string> words_;
   std::size_t line_number_ = 0;
 };
+
+/// The words between blanks.
+std::vector<std::string> split(std::string_view text);
+
+/// Drops the brackets, quotes and stops around a word of a comment or a title.
+std::string without_punctuation(std::string_view word);
 
 /// Text from a file, made short and printable for a message.
 std::string in_quotes(std::string_view text);

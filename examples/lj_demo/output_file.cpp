@@ -4,10 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <deque>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 namespace lj {
 namespace {
@@ -60,9 +63,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 
   // The probe is removed at once, so that an interrupted run leaves nothing behind.
   target_ = follow_links(path_);
-  std::string probe = temporary_pattern();
-  const Stream file = adopt(::mkstemp(probe.data()));
-  ::unlink(probe.c_str());
+  ::unlink(make_temporary().c_str());
 }
 
 void OutputFile::write(std::string_view text) const {
@@ -84,6 +85,61 @@ void OutputFile::write(std::string_view text) const {
   }
 }
 
+void OutputFile::write_together(
+    std::span<const OutputFile> files,
+    const std::function<void(std::size_t, const std::string&)>& write_to) {
+  struct Move {
+    const OutputFile* file;
+    std::string from;
+    std::string to;
+  };
+  // Every old file moves aside before any new one moves in.
+  std::deque<Move> moves;
+  std::vector<std::string> temporaries;
+  const auto remove_temporaries = [&] {
+    for (const std::string& path : temporaries) ::unlink(path.c_str());
+  };
+  std::size_t done = 0;
+  try {
+    for (std::size_t k = 0; k < files.size(); ++k) {
+      const OutputFile& file = files[k];
+      const std::string place =
+          file.direct_ ? file.path_ : temporaries.emplace_back(file.make_temporary());
+      try {
+        write_to(k, place);
+      } catch (const std::runtime_error& error) {
+        // The writer's message names the temporary file, which means nothing to the user.
+        const std::string_view message = error.what();
+        throw std::runtime_error(
+            "cannot write '" + file.path_ + "'" +
+            std::string(message.substr(std::min(message.rfind(": "), message.size()))));
+      }
+      if (file.direct_) continue;
+      ::chmod(place.c_str(), permissions_for(file.target_));
+      moves.push_back({&file, place, file.target_});
+      if (std::filesystem::exists(file.target_))
+        moves.push_front({&file, file.target_, temporaries.emplace_back(file.make_temporary())});
+    }
+    for (; done < moves.size(); ++done) {
+      if (std::rename(moves[done].from.c_str(), moves[done].to.c_str()) != 0)
+        moves[done].file->fail(errno);
+    }
+  } catch (...) {
+    // An old file that cannot be moved back is left under its temporary name, and not deleted.
+    while (done > 0 && std::rename(moves[done - 1].to.c_str(), moves[done - 1].from.c_str()) == 0)
+      --done;
+    if (done == 0) remove_temporaries();
+    throw;
+  }
+  remove_temporaries();
+}
+
+std::string OutputFile::make_temporary() const {
+  std::string path = temporary_pattern();
+  const Stream file = adopt(::mkstemp(path.data()));
+  return path;
+}
+
 OutputFile::Stream OutputFile::adopt(int descriptor) const {
   if (descriptor < 0) fail(errno);
   Stream file(::fdopen(descriptor, "w"));
@@ -96,7 +152,7 @@ OutputFile::Stream OutputFile::adopt(int descriptor) const {
 }
 
 std::string OutputFile::temporary_pattern() const {
-  return (target_.parent_path() / ".xp_lj_demo.XXXXXX").string();
+  return (target_.parent_path() / ".xp-XXXXXX").string();
 }
 
 void OutputFile::put(std::FILE* file, std::string_view text) const {

@@ -2,7 +2,9 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +18,11 @@ class OutputFile {
 
   void write(std::string_view text) const;
 
+  /// Replaces all of the files or, if it throws, none. At no time are some old and some new.
+  /// `write_to(k, path)` puts the contents of `files[k]` at `path`.
+  static void write_together(std::span<const OutputFile> files,
+                             const std::function<void(std::size_t, const std::string&)>& write_to);
+
  private:
   struct Close {
     void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
@@ -24,6 +31,7 @@ class OutputFile {
 
   Stream adopt(int descriptor) const;
   std::string temporary_pattern() const;
+  std::string make_temporary() const;
   void put(std::FILE* file, std::string_view text) const;
   [[noreturn]] void fail(int error) const;
 

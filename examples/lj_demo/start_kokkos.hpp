@@ -16,6 +16,8 @@ inline Kokkos::ScopeGuard start_kokkos(std::vector<char*> arguments) {
     ~AbortBecomesExit() { static_cast<void>(std::signal(SIGABRT, previous)); }
   };
   const AbortBecomesExit while_starting;
+  // Kokkos warns at length if this is unset. The value is the one that OpenMP assumes anyway.
+  ::setenv("OMP_PROC_BIND", std::getenv("OMP_PLACES") != nullptr ? "true" : "false", 0);
   int count = static_cast<int>(arguments.size());
   arguments.push_back(nullptr);
   return Kokkos::ScopeGuard(count, arguments.data());

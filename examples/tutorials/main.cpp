@@ -1,11 +1,13 @@
 // Usage: xp_tutorials NUMBER
 
 #include <Kokkos_Core.hpp>
+#include <cstdlib>
 #include <map>
 
 #include "check.hpp"
 
 int main(int argc, char** argv) {
+  setenv("OMP_PROC_BIND", "false", 0);  // Kokkos warns if it is unset, which means the same.
   const Kokkos::ScopeGuard kokkos(argc, argv);  // the program starts Kokkos, not xp
   const std::map<std::string, void (*)()> tutorials{{"1", scatter_tutorial},
                                                     {"2", gradients_tutorial},

@@ -2,6 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <xp/xp.hpp>
 
@@ -52,7 +53,11 @@ class AllocationWatch {
 
 }  // namespace
 
-KokkosSession::KokkosSession(int& argc, char** argv) { Kokkos::initialize(argc, argv); }
+KokkosSession::KokkosSession(int& argc, char** argv) {
+  // Kokkos warns at length if this is unset. The value is the one that OpenMP assumes anyway.
+  ::setenv("OMP_PROC_BIND", std::getenv("OMP_PLACES") != nullptr ? "true" : "false", 0);
+  Kokkos::initialize(argc, argv);
+}
 KokkosSession::~KokkosSession() { Kokkos::finalize(); }
 
 std::string backend_name() { return Kokkos::DefaultExecutionSpace::name(); }

@@ -2,8 +2,11 @@
 
 Derivatives come from a complex step, so they are exact to rounding. That is why lengths are square
 roots of sums, and why comparisons look at real parts.
+
+A document's `backend` says whose function it is: pt_expt's files have none.
 """
 
+from copy import deepcopy
 from itertools import product
 
 import numpy as np
@@ -36,9 +39,9 @@ def length(x):
     return np.sqrt(np.sum(x * x, -1, keepdims=True))
 
 
-def unit(x):
+def unit(x, least):
     norm = length(x)
-    return x / np.where(norm.real > 1e-12, norm, 1e-12)
+    return x / np.where(norm.real > least, norm, least)
 
 
 def transposed(x):
@@ -72,15 +75,16 @@ def environment(descriptor, centre, d, filled):
     u = (r - descriptor["rcut_smth"]) / (descriptor["rcut"] - descriptor["rcut_smth"])
     w = np.where(u.real < 0, 1, 1 - 10 * u**3 + 15 * u**4 - 6 * u**5) * filled[:, None]
     r = r + descriptor["env_protection"]
-    davg, dstd = (descriptor["@variables"][name][centre] for name in ("davg", "dstd"))
+    slots = slice(1 if descriptor.get("as_graph") else None)
+    davg, dstd = (descriptor["@variables"][name][centre, slots] for name in ("davg", "dstd"))
     return (w * joined(1 / r, d / r**2) - davg) / dstd, w
 
 
-def attend(layer, g, matrix, w, filled):
+def attend(layer, g, matrix, w, filled, least):
     options = layer["attention_layer"]
     q, k, v = np.split(apply_layer(options["in_proj"], g), 3, -1)
     if options["normalize"]:
-        q, k, v = unit(q), unit(k), unit(v)
+        q, k, v = unit(q, least), unit(k, least), unit(v, least)
     scale = options["temperature"]
     if scale is None:
         scale = (q.shape[-1] * options["scaling_factor"]) ** -0.5
@@ -93,7 +97,7 @@ def attend(layer, g, matrix, w, filled):
         terms = np.exp(scores) * filled
         weights = filled[:, None] * terms / (terms.sum(-1, keepdims=True) if filled.any() else 1)
     if options["dotr"]:
-        direction = unit(matrix[..., 1:])
+        direction = unit(matrix[..., 1:], least)
         weights = weights * (direction @ transposed(direction))
     g = g + apply_layer(options["out_proj"], weights @ v)
 
@@ -104,7 +108,7 @@ def attend(layer, g, matrix, w, filled):
 
 
 def invariants(descriptor, g, matrix):
-    t = transposed(g) @ matrix / matrix.shape[-2]
+    t = transposed(g) @ matrix / sum(descriptor["sel"])
     return (t @ transposed(t[..., : descriptor["axis_neuron"], :])).reshape(*t.shape[:-2], -1)
 
 
@@ -119,12 +123,12 @@ def se_e2_a_features(descriptor, centre, matrix):
 
 def dpa1_features(descriptor, centre, kinds, matrix, w, filled):
     table = apply_network(descriptor["type_embedding"]["embedding"], np.eye(descriptor["ntypes"]))
-    x = joined(matrix[..., :1], table[kinds])
+    x = joined(matrix[..., :1], table[kinds] * (filled[:, None] if descriptor.get("as_tf") else 1))
     if not descriptor["type_one_side"]:
         x = joined(x, table[centre])
     g = apply_network(descriptor["embeddings"]["networks"][0], x)
     for layer in descriptor["attention_layers"]["attention_layers"]:
-        g = attend(layer, g, matrix, w, filled)
+        g = attend(layer, g, matrix, w, filled, 1e-6 if descriptor.get("as_tf") else 1e-12)
     features = invariants(descriptor, g, matrix)
     return joined(features, table[centre]) if descriptor["concat_output_tebd"] else features
 
@@ -137,11 +141,11 @@ def atom_energy(model, centre, kinds, d, filled):
     else:
         features = dpa1_features(descriptor, centre, kinds, matrix, w, filled)
     network = fitting["nets"]["networks"][0 if fitting["mixed_types"] else centre]
-    return (
-        apply_network(network, features)[..., 0]
-        + fitting["@variables"]["bias_atom_e"][centre, 0]
-        + model["@variables"]["out_bias"][0, centre, 0]
+    fitted = (
+        apply_network(network, features)[..., 0] + fitting["@variables"]["bias_atom_e"][centre, 0]
     )
+    scale = model["@variables"]["out_std"][0, centre, 0] if descriptor.get("as_tf") else 1
+    return fitted * scale + model["@variables"]["out_bias"][0, centre, 0]
 
 
 def images(coord, box, cutoff):
@@ -160,9 +164,12 @@ def fill_slots(descriptor, types, vectors):
     vectors = vectors.reshape(-1, 3)
     r = np.linalg.norm(vectors, axis=1)
     inside = np.flatnonzero((r > 0) & (r <= descriptor["rcut"]))
-    # DeePMD-kit keeps the nearest of all types first, and only then applies each type's limit.
-    nearest = inside[np.argsort(r[inside])][: sum(sel)]
-    groups = [nearest]
+    if descriptor.get("as_graph"):
+        return inside % len(types), vectors[inside], np.ones(len(inside), bool)
+    # PyTorch keeps the nearest of all types first, and only then applies each type's limit.
+    nearest = inside[np.argsort(r[inside])]
+    groups = [nearest[: sum(sel)]]
+    nearest = nearest if descriptor.get("as_tf") else groups[0]
     if descriptor["type"] == "se_e2_a":
         groups = [nearest[types[nearest % len(types)] == t][:n] for t, n in enumerate(sel)]
     slots = np.full(sum(sel), -1)
@@ -173,9 +180,25 @@ def fill_slots(descriptor, types, vectors):
     return slots % len(types) * filled, vectors[slots] * filled[:, None], filled
 
 
+def as_its_back_end_runs_it(document):
+    model = deepcopy(document["model"])
+    descriptor = model["descriptor"]
+    descriptor["as_graph"] = "backend" not in document and descriptor["type"] == "dpa1"
+    descriptor["as_tf"] = document.get("backend") == "TensorFlow"
+    if not descriptor["as_tf"]:
+        return model
+    for network in model["fitting"]["nets"]["networks"]:
+        for number, layer in enumerate(network["layers"]):
+            if number == 0 or len(set(layer["@variables"]["w"].shape)) > 1:
+                layer["resnet"], layer["@variables"]["idt"] = False, None
+    for layer in descriptor.get("attention_layers", {}).get("attention_layers", []):
+        layer["attention_layer"]["temperature"] = 1
+    return model
+
+
 def evaluate(document, coord, types, box, derivatives=True):
     """One frame's results, named as the program's files are. The rows of `box` are its vectors."""
-    model = document["model"]
+    model = as_its_back_end_runs_it(document)
     coord, shifts = images(coord, box, model["descriptor"]["rcut"])
     count = len(types)
     energies, forces, virials = np.zeros(count), np.zeros((count, 3)), np.zeros((count, 3, 3))

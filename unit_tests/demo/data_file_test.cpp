@@ -149,6 +149,24 @@ TEST(DataFile, ReadsEachSpellingOfANumber) {
   expect_sample_atoms(edited("4 5 6.25", "4.0D+00 50d-1 625e-2"));
 }
 
+TEST(DataFile, SaysWhenAnotherStyleWouldGiveOtherTypes) {
+  const auto rival = [](const std::string& text) { return parse(text).description.rival_style; };
+  const std::string columns = "\n\n1 1 1 1.5 2 3\n2 1 2 4 5 6.25\n";
+  EXPECT_EQ(rival(with_body("Atoms" + columns)), "molecular");
+  EXPECT_EQ(rival(with_body("Atoms # molecular" + columns)), "");
+  EXPECT_EQ(rival(with_body("Atoms\n\n1 1 1 1.5 2 3\n2 2 2 4 5 6.25\n")), "");
+  EXPECT_EQ(rival(with_body("Atoms\n\n1 1 1 2.5 1.5 2 3\n2 2 1 2.5 4 5 6.25\n")), "sphere");
+  EXPECT_EQ(rival(with_body("Atoms\n\n1 1 1 0.4 1.5 2 3\n2 2 1 -0.4 4 5 6.25\n")), "");
+}
+
+TEST(DataFileError, StylesThatOnlyTheHeaderShows) {
+  expect_error(edited("types\n", "types\n2 ellipsoids\n"), 4, "extended particles");
+  expect_error(edited("Atoms", "Atoms # dielectric: id mol type"), 8, "'dielectric' is not");
+  // The hybrid style's `id type x y z molecule` would pass as the charge style, but for the bonds.
+  std::string hybrid = with_body("Atoms\n\n1 1 1.5 2 3 1\n2 2 4.5 5 6 1\n");
+  expect_error(hybrid.insert(hybrid.find("2 atom types"), "1 bonds\n"), 11, "atom type '1.5'");
+}
+
 TEST(DataFileError, AtomCount) {
   expect_error(edited("2 atoms", "1 atoms"), 11, "too many atoms");
   expect_error(edited("2 atoms", "3 atoms"), 11, "the file ends after 2 of the 3");

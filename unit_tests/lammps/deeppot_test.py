@@ -122,6 +122,18 @@ class Features(DeepPotTest):
         write_data_file(self.data, COORD, np.array([0] + [1] * 35), BOX)
         self.assert_as_program(script())
 
+    def test_the_forms_of_other_back_ends(self):
+        self.use(dpa1(sel=[12], smooth_type_embedding=False))
+        for backend in ("pt_expt", "tf"):
+            pair = PAIR.replace("${model}", "${model} backend " + backend)
+            self.assert_as_program(script(pair), "--backend", backend, ranks=[2])
+
+    def test_masses_that_belie_pair_coeff(self):
+        for masses, warnings in (("mass 1 1.008\nmass 2 16", 2), ("mass 1 16\nmass 2 2", 0)):
+            output = self.run_lammps(script(f"{masses}\n{PAIR}")).output
+            found = re.findall(r"WARNING.*calls atom type \d \w, but it has the mass of", output)
+            self.assertEqual(len(found), warnings, output)
+
     def test_float32(self):
         pair = PAIR.replace("${model}", "${model} float32")
         self.assert_as_program(script(pair), ranks=[1], tolerance=1e-4)
@@ -190,6 +202,7 @@ class Refusals(DeepPotTest):
             "Xe": PAIR.replace("O H", "O Xe"),
             "pair_coeff": PAIR.replace("O H", "O"),
             "pair_style deeppot/xp": "pair_style ${style}",
+            "not pt, pt_expt or tf": PAIR.replace("${model}", "${model} backend keras"),
             "float(16|32)": PAIR.replace("${model}", "${model} float16"),
         }
         for message, pair in cases.items():
@@ -211,6 +224,10 @@ class Refusals(DeepPotTest):
     def test_an_option_that_is_not_implemented(self):
         self.use(dpa1(tebd_input_mode="strip"))
         self.assert_refused(script(), "tebd_input_mode")
+
+    def test_a_term_that_only_the_training_settings_show(self):
+        self.use(se_e2_a() | {"model_def_script": {"use_srtab": "table.txt"}})
+        self.assert_refused(script(), "use_srtab")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 #include "deep_potential.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace deepmd {
 namespace {
 
+constexpr int no_limit = std::numeric_limits<int>::max();
 constexpr xp::IndexOptions with_padding{xp::Indices::skip_negative};
 
 Array on_default_space(const Array& x) { return xp::asarray(Kokkos::DefaultExecutionSpace(), x); }
@@ -47,7 +49,7 @@ class DeepPotential::Run {
   Run(DeepPotential& potential, const Atoms& atoms)
       : potential_(potential),
         model_(potential.model()),
-        padding_type_(atoms.padding_type),
+        padding_type_(model_.backend == Backend::tf ? model_.types() : atoms.padding_type),
         offsets_(on_default_space(atoms.graph.offsets())),
         neighbours_(on_default_space(atoms.graph.neighbours())),
         vectors_(on_default_space(atoms.graph.vectors())),
@@ -62,9 +64,10 @@ class DeepPotential::Run {
   }
 
   void evaluate(int type, const Array& atoms) {
-    // DeePMD-kit keeps the nearest of all types first, and only then applies each group's limit.
+    // PyTorch keeps the nearest of all types first, and only then applies each group's limit.
     const Array counts = counts_(atoms)(xp::ellipsis, xp::newaxis);
-    const Array places = counting_to(fitting_in(counts, model_.slots()));
+    const Array places = counting_to(
+        fitting_in(counts, model_.keeps_only_the_nearest() ? model_.slots() : no_limit));
     const Array nearest =
         xp::where(places < counts, offsets_(atoms)(xp::ellipsis, xp::newaxis) + places, -1);
     const Array types = xp::where(nearest >= 0, look_up(types_, look_up(neighbours_, nearest)), -1);
@@ -76,7 +79,8 @@ class DeepPotential::Run {
       if (model_.sel[group] == 0) continue;
       const Array edges =
           model_.type_embedding ? nearest : first_of(nearest, types == group, model_.sel[group]);
-      total = total + potential_.padding_sums(type, group, padding_type_)(edges.extent(1));
+      if (!model_.is_graph_form())
+        total = total + potential_.padding_sums(type, group, padding_type_)(edges.extent(1));
       if (edges.size() == 0) continue;
       const Array d = tape.leaf(xp::asarray(look_up(vectors_, edges), {.dtype = xp::float64}));
       const Embedded slots =
@@ -98,6 +102,11 @@ class DeepPotential::Run {
  private:
   std::int64_t fitting_in(const Array& counts, int limit) {
     const auto most = xp::max(counts).item<std::int64_t>();
+    if (most > limit && model_.backend_is_unknown)
+      throw ModelError(
+          std::string("an atom has more neighbours than the model's sel, which DeePMD-kit's back "
+                      "ends treat differently, and the model does not say which it comes from; ") +
+          backend_advice);
     result_.overflowed = result_.overflowed || most > limit;
     return std::min<std::int64_t>(most, limit);
   }

@@ -29,17 +29,19 @@ struct Environment {
 Environment environment(const Model& model, const Slots& slots) {
   const Array filled = slots.filled(ellipsis, newaxis);
   const Array r = xp::linalg::vector_norm(slots.vectors, {.axis = -1, .keepdims = true});
-  const Array u = xp::clip((r - model.rcut_smth) / (model.rcut - model.rcut_smth), {.min = 0});
+  const Array u = xp::clip((r - model.rcut_smth) / model.switch_width, {.min = 0});
   const Array w = (1 + u * xp::square(u) * (u * (15 - 6 * u) - 10)) * filled;
   const Array inverse = xp::reciprocal(xp::where(filled, r + model.protection, 1));
   const Array s = w * inverse;
   const Array matrix = xp::concat({s, s * inverse * slots.vectors}, {.axis = -1});
 
-  // The statistics come after the mask, so padding is not 0.
+  // The statistics come after the mask, so padding is not 0. The graph form has no padding, and
+  // takes the first slot's statistics for every neighbour.
   const int first = std::reduce(model.sel.begin(), model.sel.begin() + slots.group);
-  const auto own = slice(first, first + filled.extent(1));
-  const Array normalised =
+  const auto own = slice(first, first + (model.is_graph_form() ? 1 : filled.extent(1)));
+  Array normalised =
       (matrix - model.davg(slots.centre_type, own)) / model.dstd(slots.centre_type, own);
+  if (model.is_graph_form()) normalised = normalised * filled;
   return {xp::asarray(normalised, {.dtype = model.precision}),
           xp::asarray(w, {.dtype = model.precision})};
 }
@@ -49,18 +51,22 @@ Environment environment(const Model& model, const Slots& slots) {
 class NeighbourPairs {
  public:
   NeighbourPairs(const Model& model, const Slots& slots, const Environment& around)
-      : counts_(xp::count_nonzero(slots.filled, {.axis = 1})),
+      : unit_{model.least_length()},
+        counts_(xp::count_nonzero(slots.filled, {.axis = 1})),
         pairs_(xp::pairs_within_rows(groups(slots.filled.extent(1)))),
         filled_(xp::reshape(xp::asarray(slots.filled, {.dtype = model.precision}), {-1, 1})),
         w_(xp::reshape(around.w, {-1, 1})),
-        directions_(xp::reshape(xp::normalize(around.matrix(ellipsis, slice(1, 4))), {-1, 3})),
+        directions_(
+            xp::reshape(xp::normalize(around.matrix(ellipsis, slice(1, 4)), unit_), {-1, 3})),
         both_(xp::sddmm(pairs_, w_, w_)),
-        padding_(xp::repeat(model.slots() - counts_, slots.filled.extent(1))) {}
+        padding_(
+            xp::repeat(model.is_graph_form() ? xp::zeros_like(counts_) : model.slots() - counts_,
+                       slots.filled.extent(1))) {}
 
   Array attend(const Attention& layer, const Array& g) const {
     const auto project = [&](const Layer& projection) {
       const Array y = apply_layer(projection, g);
-      return layer.normalize ? xp::normalize(y) : y;
+      return layer.normalize ? xp::normalize(y, unit_) : y;
     };
     const Array scores = xp::sddmm(pairs_, project(layer.query), project(layer.key));
     // DeePMD-kit's smooth logit is (S + 20) w_j w_k - 20, so without the last term padding adds 1.
@@ -83,6 +89,7 @@ class NeighbourPairs {
     return xp::concat({xp::reshape(both, {-1}), starts(slice(-1, {}))});
   }
 
+  xp::NormalizeOptions unit_;
   Array counts_;
   xp::SparsePlan pairs_;
   Array filled_;
@@ -133,7 +140,8 @@ Array atom_energies(const Model& model, int centre_type, const Array& total) {
   }
   const Array energies =
       apply_network(model.fittings[model.fittings.size() > 1 ? centre_type : 0], features);
-  return xp::asarray(energies(ellipsis, 0), {.dtype = xp::float64}) +
+  return xp::asarray(energies(ellipsis, 0), {.dtype = xp::float64}) *
+             model.energy_scale[centre_type] +
          model.energy_bias[centre_type];
 }
 

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <map>
 #include <optional>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -25,6 +26,8 @@ struct Entry::Item {
   /// For a key: whether it was asked for. For a map: whether any key was.
   mutable bool is_read = false;
   std::string text = {};
+  /// About the bytes of text that it stands for, with every alias written out.
+  std::size_t written_size = 0;
   /// A map's are its keys and values in turn.
   std::vector<std::shared_ptr<const Item>> children = {};
 };
@@ -56,13 +59,16 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
 
-  // Only short lists are ever shared. Anything deeper could stand for more data than memory holds.
+  // Aliases of aliases multiply, so that a small file could stand for more data than memory holds.
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    const auto has_children = [](const auto& child) { return !child->children.empty(); };
-    if (found == anchors_.end() || found->second->children.size() > 1024 ||
-        std::ranges::any_of(found->second->children, has_children))
-      throw YAML::Exception(mark, "an alias may only stand for a value or a short, flat list");
+    if (found == anchors_.end())
+      throw YAML::Exception(mark, "an alias stands for something that contains it");
+    aliased_size_ += found->second->written_size;
+    if (aliased_size_ > most_aliased_size + static_cast<std::size_t>(mark.pos))
+      throw YAML::Exception(
+          mark,
+          "the aliases stand for 1 MB more than the file holds up to here, which is the limit");
     attach(found->second);
   }
 
@@ -78,6 +84,8 @@ class TreeBuilder final : public YAML::EventHandler {
     finish(std::move(last));
   }
   void finish(Anchored done) {
+    done.node.written_size = done.node.text.size() + 2;
+    for (const auto& child : done.node.children) done.node.written_size += child->written_size;
     const auto node = std::make_shared<const Item>(std::move(done.node));
     if (done.anchor != YAML::NullAnchor) anchors_[done.anchor] = node;
     attach(node);
@@ -86,6 +94,9 @@ class TreeBuilder final : public YAML::EventHandler {
     (open_.empty() ? root : open_.back().node.children.emplace_back()) = node;
   }
 
+  static constexpr std::size_t most_aliased_size = 1'000'000;
+
+  std::size_t aliased_size_ = 0;
   std::vector<Anchored> open_;
   std::map<YAML::anchor_t, std::shared_ptr<const Item>> anchors_;
 };
@@ -101,6 +112,29 @@ std::optional<double> finite_number(const Item& node) {
 std::optional<bool> truth_of(const Item& node) {
   if (node.text == "true" || node.text == "True" || node.text == "TRUE") return true;
   if (node.text == "false" || node.text == "False" || node.text == "FALSE") return false;
+  return std::nullopt;
+}
+
+bool is_off(const Item& node) {
+  if (node.kind == Kind::scalar)
+    return node.text.empty() || node.text == "None" || node.text == "none" ||
+           truth_of(node) == false || finite_number(node) == 0;
+  return std::ranges::all_of(node.children,
+                             [](const auto& child) { return child->kind == Kind::null; });
+}
+
+/// What a file is, if its first bytes or its name show one of DeePMD-kit's other formats.
+std::optional<std::string> other_format(const std::filesystem::path& path, std::string_view start) {
+  if (start.starts_with("PK\3\4"))
+    return "a zip archive, as DeePMD-kit's PyTorch models (.pth, .pt, .pte, .pt2) are";
+  if (start.starts_with("\x89HDF")) return "an HDF5 file, as DeePMD-kit's .dp and .hlo models are";
+  if (start.starts_with("\x1f\x8b")) return "compressed with gzip";
+  if (start.starts_with("{\"base_code\"") || path.extension() == ".pdiparams")
+    return "a Paddle model";
+  if (path.extension() == ".pb" ||
+      (start.starts_with('\n') && start.find('\x12') != std::string_view::npos))
+    return "a TensorFlow graph";
+  if (start.find(std::string_view("\0\0\0\0", 4)) != std::string_view::npos) return "a binary file";
   return std::nullopt;
 }
 
@@ -127,19 +161,39 @@ Entry::Entry(std::shared_ptr<const Item> node, std::string place)
     : node_(std::move(node)), place_(std::move(place)) {}
 
 Entry Entry::read_file(const std::string& path) {
+  const std::string advice = "; make the YAML with 'dp convert-backend MODEL MODEL.yaml'";
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored))
-    throw ModelError(path + ": is a directory, not a model");
+    throw ModelError(path + ": is a directory, not a model in YAML" + advice);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw ModelError(path + ": cannot open: " + std::generic_category().message(errno));
-  const std::string advice = "; make the YAML with 'dp convert-backend MODEL MODEL.yaml'";
+  std::string start(256, '\0');
+  start.resize(file.read(start.data(), std::ssize(start)).gcount());
+  if (const auto format = other_format(path, start))
+    throw ModelError(path + ": is " + *format + ", not a model in YAML" + advice);
+  if (start.find(" atoms") != std::string_view::npos &&
+      start.find("atom types") != std::string_view::npos)
+    throw ModelError(path + ": is a LAMMPS data file, not a model");
+  // The text is joined in memory, because a pipe cannot be rewound after a look at its start.
+  std::stringstream text;
+  text << start << file.rdbuf();
+  text.clear();
+
   TreeBuilder builder;
   try {
-    YAML::Parser(file).HandleNextDocument(builder);
+    YAML::Parser parser(text);
+    parser.HandleNextDocument(builder);
+    TreeBuilder rest;
+    while (builder.root->kind == Kind::map && parser.HandleNextDocument(rest)) {
+      if (rest.root->kind != Kind::null)
+        throw ModelError(path + ": holds more than one YAML document");
+    }
   } catch (const YAML::Exception& error) {
     throw ModelError(path + ":" + std::to_string(error.mark.line + 1) + ": " + error.msg + advice);
   }
   if (builder.root->kind != Kind::map) throw ModelError(path + ": holds no model" + advice);
+  if (!Entry(builder.root, path + ": ").has("model"))
+    throw ModelError(path + ": has no 'model'" + advice);
   return {builder.root, path + ": "};
 }
 
@@ -232,11 +286,17 @@ void Entry::skip(Words keys) const {
 void Entry::require_off(Words keys) const {
   for (const std::string_view key : keys) {
     const Item* value = find(key);
-    if (value == nullptr ||
-        (value->children.empty() &&
-         (value->text.empty() || truth_of(*value) == false || finite_number(*value) == 0)))
-      continue;
-    (*this)[key].fail("is set, and that option is not implemented");
+    if (value != nullptr && !is_off(*value))
+      (*this)[key].fail("is set, and " + std::string(key) + " is not implemented");
+  }
+}
+
+void Entry::require_rest_off() const {
+  if (node_->kind != Kind::map) fail("must be a map");
+  for (std::size_t k = 0; k < node_->children.size(); k += 2) {
+    const Item& key = *node_->children[k];
+    if (!key.is_read && !key.text.starts_with('_') && !is_off(*node_->children[k + 1]))
+      require_off({key.text});
   }
 }
 

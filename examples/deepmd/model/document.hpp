@@ -47,8 +47,11 @@ class Entry {
 
   /// For keys that only training reads, or that repeat what is read elsewhere.
   void skip(Words keys) const;
-  /// For options that are not implemented: each must be absent, null, false, 0 or empty.
+  /// For options that are not implemented: each must be absent, null, None, false, 0, empty or a
+  /// list of nulls.
   void require_off(Words keys) const;
+  /// The same for every key of this map that nothing has asked for, except comments: `_comment`.
+  void require_rest_off() const;
   /// The key must be absent, or have one of these values.
   void require_among(std::string_view key, Words values) const;
   /// Fails at the first key below this entry that nothing has asked for.

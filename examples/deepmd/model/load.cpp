@@ -6,11 +6,13 @@
 #include <sstream>
 
 #include "descriptor.hpp"
+#include "settings.hpp"
 
 namespace deepmd {
 namespace {
 
 constexpr int most_slots = 1 << 16;
+constexpr int most_types = 1 << 10;
 constexpr int any_extent = -1;
 
 std::string shape_text(const xp::Shape& shape) {
@@ -43,20 +45,19 @@ void read_header(const Entry& part, int latest_version) {
 
 class Loader {
  public:
-  Loader(const Entry& entry, xp::DType precision) {
+  Loader(const Entry& entry, xp::DType precision, Backend backend) {
     model_.precision = precision;
-    entry.require_among("type", {"standard"});
+    model_.backend = backend;
+    require_plain_energy_model(entry);
     read_header(entry, 2);
     entry.require_off({"atom_exclude_types", "pair_exclude_types"});
     entry.skip({"preset_out_bias", "rcond"});
     for (const Entry& name : entry["type_map"].items()) model_.type_map.push_back(name.text());
-    if (model_.type_map.empty()) entry["type_map"].fail("is empty");
+    if (model_.type_map.empty() || model_.types() > most_types)
+      entry["type_map"].fail("must have from 1 to " + std::to_string(most_types) + " types");
 
     read_fitting(entry["fitting"], read_descriptor(entry["descriptor"]));
-    const Entry variables = entry["@variables"];
-    variables.skip({"out_std"});
-    const Numbers bias = numbers(variables["out_bias"], {1, model_.types(), 1});
-    for (int type = 0; type < model_.types(); ++type) model_.energy_bias[type] += bias.values[type];
+    read_output_statistics(entry["@variables"]);
     entry.require_all_read();
   }
 
@@ -131,8 +132,13 @@ class Loader {
   }
 
   void read_environment(const Entry& entry, std::size_t groups) {
-    model_.rcut = entry["rcut"].number();
-    model_.rcut_smth = entry["rcut_smth"].number();
+    // TensorFlow's operators hold both in float32.
+    const auto rounded = [&](double length) {
+      return is_tensorflow() ? static_cast<float>(length) : length;
+    };
+    model_.rcut = rounded(entry["rcut"].number());
+    model_.rcut_smth = rounded(entry["rcut_smth"].number());
+    model_.switch_width = rounded(model_.rcut - model_.rcut_smth);
     if (model_.rcut <= std::max(model_.rcut_smth, 0.0))
       entry["rcut"].fail("must be above 0 and above rcut_smth");
     if (entry.has("env_protection")) model_.protection = entry["env_protection"].number();
@@ -191,8 +197,9 @@ class Loader {
     entry.skip({"activation_function", "neuron", "ntypes", "padding", "resnet_dt", "type_map",
                 "use_tebd_bias"});
     const int types = model_.types();
-    model_.type_embedding = apply_network(network(entry["embedding"], types, any_extent),
-                                          xp::eye(types, types, {.dtype = model_.precision}));
+    const Array table = apply_network(network(entry["embedding"], types, any_extent),
+                                      xp::eye(types, types, {.dtype = model_.precision}));
+    model_.type_embedding = xp::concat({table, xp::zeros_like(table(xp::slice(1)))});
     return model_.type_embedding->extent(1);
   }
 
@@ -231,8 +238,10 @@ class Loader {
       return array(norm["@variables"][name], {width}, model_.precision);
     };
     if (norm["eps"].number() < 0) norm["eps"].fail("is negative");
-    const double scale = gated.has("temperature")
-                             ? gated["temperature"].number()
+    // TensorFlow does not scale the scores, though its YAML gives no temperature.
+    const double scale = gated.has("temperature") ? gated["temperature"].number()
+                         : is_tensorflow()
+                             ? 1
                              : 1 / std::sqrt(hidden * gated["scaling_factor"].number());
     if (!std::isfinite(scale)) gated["scaling_factor"].fail("must be above 0");
     return {third(0),
@@ -247,7 +256,6 @@ class Loader {
   }
 
   void read_fitting(const Entry& entry, std::int64_t features) {
-    entry.require_among("type", {"ener"});
     entry.require_off({"atom_ener", "default_fparam", "dim_case_embd", "exclude_types",
                        "numb_aparam", "numb_fparam", "spin", "tot_ener_zero",
                        "use_aparam_as_mask"});
@@ -255,30 +263,83 @@ class Loader {
     entry.skip({"activation_function", "dim_descrpt", "dim_out", "layer_name", "neuron", "ntypes",
                 "rcond", "resnet_dt", "type_map", "var_name"});
     model_.fittings = networks(entry["nets"], entry["mixed_types"].truth() ? 0 : 1, features, 1);
+    if (is_tensorflow())
+      std::ranges::for_each(model_.fittings, drop_residuals_that_tensorflow_lacks);
     const Entry variables = entry["@variables"];
     variables.require_off(
         {"aparam_avg", "aparam_inv_std", "case_embd", "fparam_avg", "fparam_inv_std"});
     model_.energy_bias = numbers(variables["bias_atom_e"], {model_.types(), 1}).values;
   }
 
+  void read_output_statistics(const Entry& variables) {
+    const xp::Shape shape{1, model_.types(), 1};
+    // The other back ends do not apply out_std to energies.
+    variables.skip({"out_std"});
+    model_.energy_scale = is_tensorflow() ? numbers(variables["out_std"], shape).values
+                                          : std::vector<double>(model_.types(), 1.0);
+    const Numbers bias = numbers(variables["out_bias"], shape);
+    for (int type = 0; type < model_.types(); ++type)
+      model_.energy_bias[type] =
+          model_.energy_bias[type] * model_.energy_scale[type] + bias.values[type];
+  }
+
+  // Whatever its YAML says, TensorFlow has a residual and a time step only between hidden layers
+  // of one width.
+  static void drop_residuals_that_tensorflow_lacks(Network& fitting) {
+    for (Layer& layer : fitting) {
+      if (&layer != &fitting.front() && &layer != &fitting.back() &&
+          layer.w.extent(0) == layer.w.extent(1))
+        continue;
+      layer.resnet = false;
+      layer.idt.reset();
+    }
+  }
+
+  bool is_tensorflow() const { return model_.backend == Backend::tf; }
+
   Model model_;
 };
 
-}  // namespace
+constexpr const char* backend_names[] = {"pt", "pt_expt", "tf"};
 
-int Model::type_named(const std::string& element) const {
-  const auto found = std::ranges::find(type_map, element);
-  if (found != type_map.end()) return static_cast<int>(found - type_map.begin());
-  std::string known;
-  for (const std::string& name : type_map) known += " " + name;
-  throw ModelError("the model has no atom type '" + element + "'; it has" + known);
+// Whether DPA-1's graph form differs from the padded one even while `sel` holds every neighbour.
+bool padding_has_an_effect(const Model& model) {
+  return xp::any(model.davg) || xp::any(model.dstd != model.dstd(xp::slice(), xp::slice(1))) ||
+         std::ranges::any_of(model.attention, &Attention::smooth);
 }
 
-Model load_model(const std::string& path, xp::DType precision) {
+}  // namespace
+
+const char* name_of(Backend backend) { return backend_names[static_cast<int>(backend)]; }
+
+std::optional<Backend> backend_named(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  const auto* found = std::ranges::find(backend_names, name);
+  if (found == std::end(backend_names))
+    throw ModelError("the back end is '" + name + "', not pt, pt_expt or tf");
+  return static_cast<Backend>(found - backend_names);
+}
+
+int Model::type_named(const std::string& element) const {
+  const auto count = std::ranges::count(type_map, element);
+  if (count == 1) return static_cast<int>(std::ranges::find(type_map, element) - type_map.begin());
+  std::string known;
+  for (const std::string& name : type_map) known += " " + name;
+  throw ModelError(std::string("the model has ") + (count == 0 ? "no" : "more than one") +
+                   " atom type '" + element + "'; it has" + known);
+}
+
+Model load_model(const std::string& path, xp::DType precision, std::optional<Backend> backend) {
   const Entry file = Entry::read_file(path);
-  // A modifier adds to the energy, and shows nowhere but in the training settings.
-  if (file.has("model_def_script")) file["model_def_script"].require_off({"modifier"});
-  return Loader(file["model"], precision).model();
+  if (!backend) backend = backend_of(file);
+  Model model = Loader(file["model"], precision, backend.value_or(Backend::pt)).model();
+  require_no_hidden_terms(file);
+  model.backend_is_unknown = !backend && model.type_embedding;
+  if (model.backend_is_unknown && padding_has_an_effect(model))
+    file.fail(std::string("does not say which of DeePMD-kit's back ends it comes from, and they "
+                          "compute this DPA-1 differently; ") +
+              backend_advice);
+  return model;
 }
 
 }  // namespace deepmd

@@ -1,0 +1,48 @@
+#include "result_folder.hpp"
+
+#include <array>
+#include <system_error>
+#include <xp/xp.hpp>
+
+namespace deepmd {
+namespace {
+
+constexpr std::array result_names{"energy", "atom_energy", "force", "virial", "atom_virial"};
+
+}  // namespace
+
+ResultFolder::NewFolders::~NewFolders() {
+  // Only an empty folder can be removed this way.
+  std::error_code ignored;
+  for (const std::filesystem::path& path : paths) std::filesystem::remove(path, ignored);
+}
+
+ResultFolder::ResultFolder(const std::string& path) {
+  const std::filesystem::path folder = path;
+  std::error_code error;
+  if (std::filesystem::exists(folder / "coord.npy", error))
+    throw std::runtime_error("--output " + path +
+                             " is a set of a DeePMD system, whose labels would be overwritten");
+  for (auto above = folder; above.has_relative_path() &&
+                            !std::filesystem::exists(std::filesystem::symlink_status(above, error));
+       above = above.parent_path())
+    new_folders_.paths.push_back(above);
+  std::filesystem::create_directories(folder, error);
+  if (error) throw std::system_error(error, "cannot make the folder '" + path + "'");
+  for (const char* name : result_names) files_.emplace_back((folder / name).string() + ".npy");
+}
+
+void ResultFolder::add(const Results& frame) { frames_.push_back(frame); }
+
+void ResultFolder::write() const {
+  lj::OutputFile::write_together(files_, [&](std::size_t file, const std::string& path) {
+    std::vector<xp::Array> rows;
+    for (const Results& frame : frames_) {
+      const xp::Array& values = frame.at(result_names.at(file));
+      rows.push_back(values.ndim() == 0 ? values : xp::reshape(values, {-1}));
+    }
+    xp::save(path, xp::stack(rows));
+  });
+}
+
+}  // namespace deepmd
