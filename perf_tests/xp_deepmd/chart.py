@@ -22,7 +22,7 @@ from xp_perf.peers.chart import (
 from xp_deepmd.settings import TITLES
 from xp_deepmd.timing import FORMS, Timing
 
-COLOURS = dict(zip(FORMS, (PEER_COLOUR, TEXTBOOK_COLOUR, "#8250df"), strict=True))
+COLOURS = dict(zip(FORMS, (PEER_COLOUR, TEXTBOOK_COLOUR, "#1a7f37", "#8250df"), strict=True))
 TITLE = "How many times faster xp is than DeePMD-kit's PyTorch back end, in float64"
 BAR_PITCH, ROW_GAP = BAR_HEIGHT + 1, 12
 

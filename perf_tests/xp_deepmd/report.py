@@ -29,6 +29,7 @@ def comparison_rows(timing: Timing) -> Iterator[list[str]]:
         for peer in map(row.peers.get, FORMS):
             cells.append(f"{1e6 * peer / atoms:,.0f} ({peer / seconds:.1f}x)" if peer else "")
         speedup = row.peers["eager"] / seconds
+        cells.append(f"{min(row.peers.values()) / seconds:.1f}x")
         yield [*cells, verdict(f"{target}x eager", speedup >= target) if target else ""]
 
 
@@ -60,7 +61,7 @@ def markdown_report(timings: Sequence[Timing]) -> str:
         "Microseconds per atom for energy and forces, with the neighbour list given. DeePMD-kit "
         "runs in float64; in brackets is how many times faster xp is in float64.",
         table(
-            ["Model", "Atoms", "xp", "xp, float32", *FORMS, "Target"],
+            ["Model", "Atoms", "xp", "xp, float32", *FORMS, "Over the fastest", "Target"],
             *(row for timing in timings for row in comparison_rows(timing)),
         ),
         *(note for timing in timings for note in notes(timing)),

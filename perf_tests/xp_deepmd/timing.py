@@ -10,7 +10,7 @@ from xp_deepmd.processes import Runner, progress
 from xp_deepmd.settings import TITLES, water_model
 from xp_deepmd.water import Repeat, read_data_file
 
-FORMS = ("eager", "TorchScript", "compressed")
+FORMS = ("eager", "TorchScript", "torch.compile", "compressed")
 COMPARED: tuple[Repeat, ...] = ((1, 1, 1), (2, 2, 2))
 LARGE: Repeat = (6, 7, 4)
 PEER_MEMORY_LIMIT = 16e9

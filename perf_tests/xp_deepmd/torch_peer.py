@@ -40,6 +40,9 @@ def in_form(model: Any, form: str) -> Any:
             model.enable_compression()
         except RuntimeError as error:
             raise UnavailableError(str(error)) from error
+    if form == "torch.compile":
+        model.forward_lower = torch.compile(model.forward_lower)
+        return model
     return model if form == "eager" else torch.jit.script(model)
 
 

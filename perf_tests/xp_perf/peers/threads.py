@@ -8,6 +8,9 @@ from xp_perf.benchmarks import ROOT
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NPROC")
 OPENMP_RUNTIMES = ("xp", "xp_kokkos", "PyTorch", "torch_scatter")
+# By default glibc gives large blocks back to the system, and a peer then spends up to half of its
+# time on page faults. xp has a pool of its own.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 
 
 def is_second_hardware_thread(processor: int) -> bool:
@@ -35,6 +38,8 @@ def environment_for(runtime: str, threads: int, processors: int) -> dict[str, st
     environment = {name: value for name, value in os.environ.items() if not name.startswith(tuning)}
     environment |= dict.fromkeys(THREAD_VARIABLES, str(threads))
     environment["PYTHONPATH"] = f"{ROOT}/perf_tests{os.pathsep}{ROOT}/build/release/python"
+    if not runtime.startswith("xp"):
+        environment |= KEEP_FREED_MEMORY
     # Binding pins the main thread to one core, and a pool that is not OpenMP's would inherit that.
     if runtime in OPENMP_RUNTIMES and threads <= processors:
         environment |= {"OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
