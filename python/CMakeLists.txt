@@ -40,7 +40,7 @@ set(stubs ${package}/_core/__init__.pyi ${package}/_core/_linalg.pyi)
 add_custom_command(OUTPUT ${stubs}
   COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package}
   WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS xp_python_core write_stubs.py
+  DEPENDS xp_python_core write_stubs.py ${modules}
   VERBATIM)
 add_custom_target(xp_python ALL DEPENDS ${stubs})
 

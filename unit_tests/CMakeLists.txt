@@ -123,6 +123,8 @@ set_tests_properties(unit.large PROPERTIES LABELS large)
 
 add_test(NAME docs.reference COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/reference_test.py)
 
+add_test(NAME build.dependencies COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/dependencies_test.py)
+set_tests_properties(build.dependencies PROPERTIES LABELS build)
 
 add_subdirectory(compile)
 add_subdirectory(numpy)

@@ -1,6 +1,7 @@
 #include <lammpsplugin.h>
 #include <version.h>
 
+#include "host_check.hpp"
 #include "pair_lj.hpp"
 #ifdef XP_HAS_DEEPMD
 #include "pair_deeppot.hpp"
@@ -53,6 +54,7 @@ void* create_on_kokkos(void* lammps) {
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): LAMMPS names none
 extern "C" void lammpsplugin_init(void* lammps, void* handle, void* register_function) {
   using namespace xp_lammps;
+  require_matching_lammps(lammps);
   const auto add = [&](const char* name, lammpsplugin_factory1* factory) {
     lammpsplugin_t plugin{LAMMPS_VERSION, "pair", name, name, "the xp project", {factory}, handle};
     reinterpret_cast<lammpsplugin_regfunc>(register_function)(&plugin, lammps);

@@ -32,12 +32,22 @@ discard_moved_build() {
   fi
 }
 
-# configure_preset PRESET [CMAKE_ARGUMENT...]
+# Prints the CMake arguments that make a build forget the paths into a cache that was deleted.
+forget_deleted_paths() {
+  local name path
+  for name in XP_DLPACK_INCLUDE_DIR XP_LAMMPS_SOURCE_DIR XP_LAMMPS_PROGRAM; do
+    path=$(sed -n "s/^$name:[A-Z]*=//p" "$root/build/$1/CMakeCache.txt" 2>/dev/null || true)
+    [[ -z $path || -e $path ]] || echo "-U$name"
+  done
+}
+
+# configure_preset PRESET [CMAKE_ARGUMENT...]: shows only CMake's warnings and errors.
 configure_preset() {
   local launcher=${CMAKE_CXX_COMPILER_LAUNCHER-$(command -v ccache)}
   discard_moved_build "$1"
-  (cd "$root" && cmake --preset "$1" -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
-    -DKokkos_DIR="$Kokkos_DIR" -DKokkosKernels_DIR="$KokkosKernels_DIR" "${@:2}") >&2
+  # shellcheck disable=SC2046  # Each of its arguments is one word.
+  (cd "$root" && cmake --preset "$1" $(forget_deleted_paths "$1") -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
+    -DKokkos_DIR="$Kokkos_DIR" -DKokkosKernels_DIR="$KokkosKernels_DIR" "${@:2}") >/dev/null
 }
 
 build_preset() {

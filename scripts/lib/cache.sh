@@ -12,8 +12,9 @@ system_name() {
 }
 
 cache=${XP_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-$deps}/.cache}/xp}
-[[ $cache == /* ]] || cache=$PWD/$cache
 cache=$cache/$(system_name)
+# Paths in it are compared as text. Only Debian fills the cache, and realpath has -m there.
+if is_debian; then cache=$(realpath -m -- "$cache"); fi
 
 # place_of NAME NAME_IN_CACHE
 # A checkout that holds a real folder .deps/NAME keeps using it, since programs may be linked to it.

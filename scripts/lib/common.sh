@@ -2,6 +2,7 @@
 # Paths and messages for every script. Messages go to stderr: stdout belongs to the program run.
 
 root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
+# shellcheck disable=SC2034  # The files that source this one read it.
 deps=$root/.deps
 
 say() { printf '%s\n' "$@" >&2; }

@@ -44,7 +44,7 @@ require_lammps_program() {
   (
     lock_cache
     [[ -x $build/lmp ]] || say "Building LAMMPS in $build, once for this machine"
-    cmake "${options[@]}" -B "$build" --log-level=WARNING
+    [[ -f $build/build.ninja ]] || cmake "${options[@]}" -B "$build" --log-level=WARNING
     cmake --build "$build" --target lmp
   ) >&2
   link_into_deps lammps/build "$build"

@@ -28,7 +28,9 @@ in_suite() {
     [[ -n $mirror ]] || die "apt knows no Debian mirror; set DEBIAN_MIRROR"
     mkdir -p "$state/lists/partial"
     echo "$2 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $3 main" >"$state/list"
-    apt-get -qq "${options[@]}" --error-on=any update >&2
+    apt-get -qq "${options[@]}" --error-on=any update >&2 ||
+      die "apt could not read Debian's suite $3 at $mirror." \
+        "If that mirror lacks the suite or is out of date, set DEBIAN_MIRROR to another."
   fi
   "$4" "${options[@]}" "${@:5}"
 }

@@ -4,6 +4,7 @@ import os
 import re
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import lammps_run
 import numpy as np
@@ -168,6 +169,17 @@ class Refusals(unittest.TestCase):
         for message, pair in cases.items():
             with self.subTest(message):
                 self.assert_refused(mixture(pair=pair), message)
+
+    def test_another_lammps_than_the_plugin_was_built_for(self):
+        cases = {
+            "version": r"the version \d+ \w+ \d{4}, but this one has 1 Jan 2020",
+            "sizes": "the integer sizes smallbig, but this one has bigbig",
+            "mpi": "the MPI .* kind, but this one has none",
+        }
+        for other, message in cases.items():
+            disguise = {"LD_PRELOAD": os.environ["XP_OTHER_LAMMPS"], "XP_OTHER": other}
+            with self.subTest(other), mock.patch.dict(os.environ, disguise):
+                self.assert_refused(mixture(), message)
 
     def test_an_xp_exception_becomes_a_lammps_error(self):
         pair = f'plugin load "{os.environ["XP_FAULTY_PLUGIN"]}"\npair_style faulty\npair_coeff * *'

@@ -17,7 +17,7 @@ cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST prefixes)
 list(TRANSFORM prefixes PREPEND CMAKE_PREFIX_PATH=path_list_append:)
 list(APPEND environment ${prefixes})
 
-foreach(route find_package subdirectory_after_kokkos subdirectory)
+foreach(route find_package subdirectory_after_kokkos subdirectory smallest_library)
   add_test(
     NAME build.${route}
     COMMAND
@@ -27,3 +27,5 @@ foreach(route find_package subdirectory_after_kokkos subdirectory)
   set_tests_properties(build.${route} PROPERTIES LABELS build ENVIRONMENT_MODIFICATION
                                                               "${environment}")
 endforeach()
+# This one compiles the whole library again.
+set_tests_properties(build.smallest_library PROPERTIES LABELS large)

@@ -28,8 +28,11 @@ endif()
 run("${CMAKE_COMMAND}" -S "${folder}/consumer" -B "${folder}/build" -G "${GENERATOR}" -C
     "${SETTINGS}" -DCMAKE_BUILD_TYPE=None -DROUTE=${ROUTE} "${location}")
 
-# Without Kokkos in the parent, only the configure step differs.
-if(NOT ROUTE STREQUAL "subdirectory")
+# As a subdirectory, xp is built by the rules that every other test rests on. What is left to check
+# is that its target gives a user all that it needs to compile.
+if(ROUTE STREQUAL "subdirectory_after_kokkos")
+  run("${CMAKE_COMMAND}" --build "${folder}/build" --target app_source)
+elseif(NOT ROUTE STREQUAL "subdirectory")  # Without Kokkos in the parent, only configuring differs.
   run("${CMAKE_COMMAND}" --build "${folder}/build" --parallel 2)
   run("${folder}/build/app")
 endif()

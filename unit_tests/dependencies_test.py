@@ -1,0 +1,67 @@
+"""The scripts and the Spack environment provide what the builds need."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+class Scripts(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name).resolve()
+
+    def shell(self, library, command, **environment):
+        script = f'set -euo pipefail; source "$0/scripts/lib/{library}"; {command}'
+        environment = os.environ | {"PATH": f"{self.folder}:{os.environ['PATH']}"} | environment
+        return subprocess.run(
+            ["bash", "-c", script, ROOT],
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    def test_a_compiler_wrapper_without_its_headers_is_not_enough(self):
+        wrapper = self.folder / "mpicxx"
+        for status in (0, 1):
+            wrapper.write_text(f"#!/bin/sh\ngrep -q mpi.h && exit {status}\nexit 0\n")
+            wrapper.chmod(0o755)
+            self.assertEqual(
+                self.shell("packages.sh", "is_installed libopenmpi-dev").returncode, status
+            )
+
+    def test_every_probe_is_of_a_known_kind(self):
+        lines = (ROOT / "scripts/lib/packages.txt").read_text().splitlines()
+        names = [line.split()[0] for line in lines if not line.startswith("#")]
+        done = self.shell(
+            "packages.sh", "".join(f"is_installed {name} || true; " for name in names)
+        )
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_checkouts_share_the_cache_but_keep_a_folder_of_their_own(self):
+        (self.folder / "old/lammps").mkdir(parents=True)
+        command = 'deps=$DEPS; p=$(place_of lammps kept); mkdir -p "$p"; link_into_deps lammps "$p"'
+        for name in ("first", "second", "old"):
+            places = {"DEPS": str(self.folder / name), "XP_CACHE_DIR": str(self.folder / "cache")}
+            self.assertEqual(self.shell("cache.sh", command, **places).returncode, 0)
+        (kept,) = self.folder.glob("cache/*/kept")
+        self.assertEqual((self.folder / "first/lammps").resolve(), kept)
+        self.assertEqual((self.folder / "second/lammps").resolve(), kept)
+        self.assertFalse((self.folder / "old/lammps").is_symlink())
+
+
+class Spack(unittest.TestCase):
+    def test_the_lammps_environment_has_the_reader_of_deepmd_models(self):
+        specs = yaml.safe_load((ROOT / "spack/lammps/spack.yaml").read_text())["spack"]["specs"]
+        self.assertIn("yaml-cpp", [spec.split("@")[0] for spec in specs])
+
+
+if __name__ == "__main__":
+    unittest.main()
