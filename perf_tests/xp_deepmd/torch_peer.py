@@ -5,6 +5,7 @@ from statistics import median
 from typing import Any
 
 import torch
+import torch._functorch.config
 from deepmd.pt.cxx_op import ENABLE_CUSTOMIZED_OP
 from deepmd.pt.utils.nlist import extend_input_and_build_neighbor_list
 
@@ -41,6 +42,8 @@ def in_form(model: Any, form: str) -> Any:
         except RuntimeError as error:
             raise UnavailableError(str(error)) from error
     if form == "torch.compile":
+        # DeePMD-kit keeps its graph after taking the forces, which donated buffers forbid.
+        torch._functorch.config.donated_buffer = False
         model.forward_lower = torch.compile(model.forward_lower)
         return model
     return model if form == "eager" else torch.jit.script(model)

@@ -4,10 +4,17 @@ cmake_minimum_required(VERSION 3.22)
 include("${SETTINGS}")
 
 set(folder "${CMAKE_CURRENT_BINARY_DIR}/headers")
-file(WRITE "${folder}/kokkos.hpp" "#include <Kokkos_Core.hpp>\n")
-execute_process(COMMAND ${compile} -x c++-header "${folder}/kokkos.hpp" -o
-                        "${folder}/kokkos.hpp.gch" COMMAND_ERROR_IS_FATAL ANY)
-set(precompiled_kokkos -include "${folder}/kokkos.hpp")
+
+# Sets `precompiled_NAME` to the flags that include these headers, ready parsed.
+function(precompile name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "#include <\\1>\n" OUTPUT_VARIABLE lines)
+  file(WRITE "${folder}/${name}.hpp" ${lines})
+  execute_process(COMMAND ${compile} -x c++-header "${folder}/${name}.hpp" -o
+                          "${folder}/${name}.hpp.gch" COMMAND_ERROR_IS_FATAL ANY)
+  set(precompiled_${name} -include "${folder}/${name}.hpp" PARENT_SCOPE)
+endfunction()
+precompile(kokkos Kokkos_Core.hpp)
+precompile(standard complex functional memory optional span string vector)
 
 function(check name text)
   file(WRITE "${folder}/${name}.cpp" "${text}")
@@ -46,17 +53,21 @@ foreach(header IN LISTS headers)
   list(APPEND covered ${first})
 endforeach()
 
+# These get no help from a precompiled header.
 set(without_kokkos array dtype error memory options scalar shape)
 foreach(header IN LISTS headers)
   cmake_path(GET header STEM name)
   follow_includes(${header})
   if(needs_kokkos AND name IN_LIST without_kokkos)
     message(SEND_ERROR "${header} must not include Kokkos")
-  elseif(NOT needs_kokkos)
-    # Loading the precompiled header would take longer than the rest, and hide missing includes.
+  elseif(name IN_LIST without_kokkos)
     check(${name} "#include <${header}>\n")
-  elseif(NOT header IN_LIST covered)
+  elseif(header IN_LIST covered)
+    continue()
+  elseif(needs_kokkos)
     check(${name} "#include <${header}>\n" ${precompiled_kokkos})
+  else()
+    check(${name} "#include <${header}>\n" ${precompiled_standard})
   endif()
 endforeach()
 
