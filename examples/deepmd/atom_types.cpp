@@ -51,15 +51,15 @@ TypeMapping by_names(const InputTypes& types, std::int64_t first,
                      const std::vector<std::string>& names, const std::string& source,
                      const Model& model) {
   TypeMapping mapping{{}, source};
+  const std::string origin = " (" + source + ")";
+  const auto refuse = [&](std::int64_t type, const std::string& finding, const std::string& rest) {
+    ask_for_types(types.file, "atom type " + std::to_string(type) + finding + origin + rest);
+  };
   for (const std::int64_t type : used_types(types)) {
-    const std::string subject = "atom type " + std::to_string(type);
     if (type - first >= std::ssize(names))
-      ask_for_types(types.file,
-                    subject + " has no element among " + listed(names, " ") + " (" + source + ")");
+      refuse(type, " has no element among " + listed(names, " "), "");
     const std::string& name = names[type - first];
-    if (!model_has(model, name))
-      ask_for_types(types.file, subject + " is " + lj::in_quotes(name) + " (" + source + ")" +
-                                    lacked_by(model));
+    if (!model_has(model, name)) refuse(type, " is " + lj::in_quotes(name), lacked_by(model));
     mapping.places[type] = place_of(model, name, type - first);
   }
   return mapping;

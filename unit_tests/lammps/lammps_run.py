@@ -31,6 +31,9 @@ class Run:
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            # Open MPI then starts no daemon for one rank, and looks for no network hardware.
+            "OMPI_MCA_ess_singleton_isolated": "1",
+            "OMPI_MCA_pml": "ob1",
             "OMPI_MCA_mpi_yield_when_idle": "1",
             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
         }
