@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <set>
 
@@ -146,18 +147,17 @@ class Notes {
                   const std::string& finding) const {
     std::vector<int> places;
     std::set<std::string_view> matched;
-    for (const bool exactly : {true, false}) {
-      if (!places.empty()) break;
+    const auto collect = [&](const auto& fits) {
       for (int place = 0; place < model_.types(); ++place) {
         for (const std::string_view name : names) {
-          if (exactly ? model_.type_map[place] != name
-                      : !may_stand_for(model_.type_map[place], name))
-            continue;
+          if (!fits(model_.type_map[place], name)) continue;
           places.push_back(place);
           matched.insert(name);
         }
       }
-    }
+    };
+    collect(std::equal_to<std::string_view>());
+    if (places.empty()) collect(may_stand_for);
     if (places.empty()) fail(note, subject(note) + finding + lacked_by(model_));
     if (places.size() == 1) return places.front();
     if (matched.size() == 1 && std::ranges::count(places, note.type - 1) > 0)

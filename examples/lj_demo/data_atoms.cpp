@@ -57,12 +57,13 @@ std::string style_word(const std::vector<std::string>& words, bool may_lead) {
 }
 
 /// The style that the caller or the comment on the `Atoms` line names, or else all styles.
-std::vector<Style> hinted_styles(const LineReader& lines, const std::string& given) {
+std::vector<Style> hinted_styles(const LineReader& lines, const std::string& given,
+                                 const std::string& title_style) {
   const std::string hint = given.empty() ? style_word(lines.comment(), true) : given;
   for (const Style& style : supported_styles) {
     if (style.name == hint) return {style};
   }
-  for (const std::string& name : {hint, style_word(split(lines.first_line()), false)}) {
+  for (const std::string& name : {hint, title_style}) {
     if (given.empty() && std::ranges::count(unsupported_styles, name) == 0) continue;
     lines.fail("atom style " + in_quotes(name) +
                " is not supported; use atomic, charge, molecular, bond, angle or full");
@@ -71,10 +72,9 @@ std::vector<Style> hinted_styles(const LineReader& lines, const std::string& giv
 }
 
 /// Six columns may be of charge or molecular style. Bonds decide, and so does VMD's title.
-void keep_styles_that_the_header_allows(const LineReader& lines, std::vector<Style>& styles,
-                                        const DataHeader& header) {
-  const std::string named = style_word(split(lines.first_line()), false);
-  const auto is_other = [&](const Style& style) { return style.name != named; };
+void keep_styles_that_the_header_allows(std::vector<Style>& styles, const DataHeader& header,
+                                        const std::string& title_style) {
+  const auto is_other = [&](const Style& style) { return style.name != title_style; };
   if (!std::ranges::all_of(styles, is_other)) std::erase_if(styles, is_other);
   if (styles.size() > 1 && header.has_topology)
     std::erase_if(styles, [](const Style& style) { return style.type_column == 1; });
@@ -225,9 +225,9 @@ std::int64_t type_named(const std::string& word, const TypeLabels& labels) {
 System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels& labels,
                   const std::string& style) {
   const auto declared = static_cast<std::size_t>(header.atom_count);
-  std::vector<Style> styles = hinted_styles(lines, style);
-  const bool is_named =
-      styles.size() == 1 || style_word(split(lines.first_line()), false) == "full";
+  const std::string title_style = style_word(split(lines.first_line()), false);
+  std::vector<Style> styles = hinted_styles(lines, style, title_style);
+  const bool is_named = styles.size() == 1 || title_style == "full";
   AtomComments comments;
   std::vector<Atom> atoms;  // not reserved, because the header's count may be wrong
   std::size_t columns = 0;
@@ -240,7 +240,7 @@ System read_atoms(LineReader& lines, const DataHeader& header, const TypeLabels&
     if (atoms.empty()) {
       columns = lines.words().size();
       keep_styles_of_this_width(lines, styles);
-      keep_styles_that_the_header_allows(lines, styles, header);
+      keep_styles_that_the_header_allows(styles, header, title_style);
     } else if (lines.words().size() != columns) {
       lines.fail("this atom line has " + std::to_string(lines.words().size()) +
                  " columns, but those before it have " + std::to_string(columns));

@@ -90,14 +90,10 @@ System read_data(std::istream& input, const std::string& name, const std::string
 
 System read_data_file(const std::string& path, const std::string& atom_style) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) {
-    throw FileError(path + ": is a directory, not a data file");
-  }
+  if (std::filesystem::is_directory(path, ignored))
+    refuse_file(path, "is a directory, not a data file");
   std::ifstream input(path, std::ios::binary);
-  if (!input) {
-    const std::string cause = std::generic_category().message(errno);
-    throw FileError(path + ": cannot open: " + cause);
-  }
+  if (!input) refuse_file(path, "cannot open: " + std::generic_category().message(errno));
   return read_data(input, path, atom_style);
 }
 

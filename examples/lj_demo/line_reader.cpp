@@ -102,7 +102,7 @@ double LineReader::real(std::size_t column, std::string_view what) const {
 }
 
 void LineReader::fail_at(std::size_t line, const std::string& cause) const {
-  throw FileError(name_ + ":" + std::to_string(line) + ": " + cause);
+  refuse_file(name_ + ":" + std::to_string(line), cause);
 }
 
 std::vector<std::string> split(std::string_view text) {

@@ -21,12 +21,13 @@ require_test_dependencies() {
     python3 python3-numpy python3-yaml
 }
 
+# cmake_cache_value BUILD_FOLDER NAME: prints nothing if either is absent.
+cmake_cache_value() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt" 2>/dev/null || true; }
+
 # CMake refuses a cache made in another folder, which is what a moved checkout has.
 discard_moved_build() {
-  local cache=$root/build/$1/CMakeCache.txt source_folder
-  [[ -f $cache ]] || return 0
-  source_folder=$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$cache")
-  if [[ ! $source_folder -ef $root ]]; then
+  [[ -f $root/build/$1/CMakeCache.txt ]] || return 0
+  if [[ ! $(cmake_cache_value "$root/build/$1" CMAKE_HOME_DIRECTORY) -ef $root ]]; then
     say "build/$1 was made for another location; starting it afresh"
     rm -rf "$root/build/$1"
   fi
@@ -36,7 +37,7 @@ discard_moved_build() {
 forget_deleted_paths() {
   local name path
   for name in XP_DLPACK_INCLUDE_DIR XP_LAMMPS_SOURCE_DIR XP_LAMMPS_PROGRAM; do
-    path=$(sed -n "s/^$name:[A-Z]*=//p" "$root/build/$1/CMakeCache.txt" 2>/dev/null || true)
+    path=$(cmake_cache_value "$root/build/$1" "$name")
     [[ -z $path || -e $path ]] || echo "-U$name"
   done
 }

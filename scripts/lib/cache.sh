@@ -4,15 +4,10 @@
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
-# Machines may share a home folder, and a binary serves only one system and processor.
-system_name() {
-  local codename
-  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null)
-  echo "${codename:-$(uname -s)}-$(uname -m)"
-}
-
 cache=${XP_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-$deps}/.cache}/xp}
-cache=$cache/$(system_name)
+# Machines may share a home folder, and a binary serves only one system and processor.
+system=$(system_codename)
+cache=$cache/${system:-$(uname -s)}-$(uname -m)
 # Paths in it are compared as text. Only Debian fills the cache, and realpath has -m there.
 if is_debian; then cache=$(realpath -m -- "$cache"); fi
 

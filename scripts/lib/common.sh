@@ -16,6 +16,9 @@ have() { command -v "$1" >/dev/null; }
 
 is_debian() { grep -qsx 'ID=debian' /etc/os-release; }
 
+# Prints nothing on a system that has none.
+system_codename() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true; }
+
 core_count() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
 
 # Prints the comment at the top of the running script.

@@ -4,11 +4,9 @@
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 debian_mirror() {
-  local codename
-  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
   # shellcheck disable=SC2016  # apt's placeholders
   apt-get indextargets --no-release-info --format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
-    awk -v codename="$codename" '
+    awk -v codename="$(system_codename)" '
       $2 == "main" && ($1 == codename || $1 ~ /^(old)*stable$/) {
         if (!first) first = $3
         if (!usual && $3 ~ /\/debian\/?$/) usual = $3
