@@ -44,7 +44,10 @@ require_lammps_program() {
   (
     lock_cache
     [[ -x $build/lmp ]] || say "Building LAMMPS in $build, once for this machine"
-    [[ -f $build/build.ninja ]] || cmake "${options[@]}" -B "$build" --log-level=WARNING
+    # A checkout's own build folder is not named for its Kokkos, which may have changed.
+    if [[ ! -f $build/build.ninja || $(cmake_cache_value "$build" Kokkos_DIR) != "$Kokkos_DIR" ]]; then
+      cmake "${options[@]}" -B "$build" --log-level=WARNING
+    fi
     cmake --build "$build" --target lmp
   ) >&2
   link_into_deps lammps/build "$build"
