@@ -53,12 +53,12 @@ class AllocationWatch {
 
 }  // namespace
 
-KokkosSession::KokkosSession(int& argc, char** argv) {
+KokkosScope::KokkosScope(int& argc, char** argv) {
   // Kokkos warns at length if this is unset. The value is the one that OpenMP assumes anyway.
   ::setenv("OMP_PROC_BIND", std::getenv("OMP_PLACES") != nullptr ? "true" : "false", 0);
   Kokkos::initialize(argc, argv);
 }
-KokkosSession::~KokkosSession() { Kokkos::finalize(); }
+KokkosScope::~KokkosScope() { Kokkos::finalize(); }
 
 std::string backend_name() { return Kokkos::DefaultExecutionSpace::name(); }
 int thread_count() { return Kokkos::DefaultExecutionSpace().concurrency(); }

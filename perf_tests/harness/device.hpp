@@ -11,12 +11,12 @@
 namespace xp_perf {
 
 /// Keeps Kokkos initialised, and removes its options from the command line.
-class KokkosSession {
+class KokkosScope {
  public:
-  KokkosSession(int& argc, char** argv);
-  KokkosSession(const KokkosSession&) = delete;
-  KokkosSession& operator=(const KokkosSession&) = delete;
-  ~KokkosSession();
+  KokkosScope(int& argc, char** argv);
+  KokkosScope(const KokkosScope&) = delete;
+  KokkosScope& operator=(const KokkosScope&) = delete;
+  ~KokkosScope();
 };
 
 std::string backend_name();

@@ -180,7 +180,7 @@ int run(int argc, char** argv) {
     return EXIT_SUCCESS;
   }
 
-  const KokkosSession session(argc, argv);
+  const KokkosScope kokkos(argc, argv);
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
   benchmark::AddCustomContext("xp_backend", backend_name());

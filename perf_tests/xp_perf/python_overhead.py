@@ -7,7 +7,7 @@ import sys
 import timeit
 from pathlib import Path
 
-from xp_perf.peers.__main__ import BUILD, Session
+from xp_perf.peers.__main__ import BUILD, Comparer
 from xp_perf.peers.targets import TARGET_THREADS
 from xp_perf.peers.threads import restrict_to_cores
 
@@ -39,7 +39,7 @@ def small_call_times(library: str) -> list[float]:
 def main() -> None:
     executable = BUILD / "perf_tests/xp_benchmarks"
     processors = restrict_to_cores(TARGET_THREADS)
-    session = Session(
+    comparer = Comparer(
         executable, {"xp_kokkos": Path(sys.executable)}, "cpu", TARGET_THREADS, processors, False
     )
     listed = subprocess.run([executable, "--workloads"], capture_output=True, text=True, check=True)
@@ -51,8 +51,8 @@ def main() -> None:
             or "bincount" in workload
         ):
             continue
-        session.compare(workload, group)
-        row = session.rows[workload]
+        comparer.compare(workload, group)
+        row = comparer.rows[workload]
         cxx, python = 1e3 * row.figures["xp"]["seconds"], 1e3 * row.peers["xp_kokkos"].seconds
         print(f"| `{workload}` | {cxx:.3g} | {python:.3g} | {python / cxx:.2f} |", flush=True)
 

@@ -50,7 +50,7 @@ def hopeless_spellings(time: PeerTime | None) -> list[str]:
 
 
 @dataclass
-class Session:
+class Comparer:
     """Runs one process at a time, so that no runtime's idle threads spin under another's work."""
 
     executable: Path
@@ -183,7 +183,7 @@ def compare_all(options: argparse.Namespace) -> int:
     executable = options.executable.absolute() if options.executable else build_benchmarks()
     workloads = choose_workloads(executable, options.filter, options.cliffs)
     processors = restrict_to_cores(options.threads)
-    session = Session(
+    comparer = Comparer(
         executable, pythons, options.device, options.threads, processors, options.small
     )
 
@@ -191,19 +191,19 @@ def compare_all(options: argparse.Namespace) -> int:
     for number, (workload, group) in enumerate(workloads.items(), start=1):
         progress(f"[{number}/{len(workloads)}] {workload}")
         try:
-            run = session.compare(workload, group)
+            run = comparer.compare(workload, group)
         except PerfError as error:
             progress(f"error: {error}")
             failures.append(workload)
             continue
         # Written after each workload, so an interrupted run keeps what it has measured.
-        results = [asdict(row) for row in session.rows.values()]
-        record = new_record(run.setup, peer_versions=session.versions, results=results)
+        results = [asdict(row) for row in comparer.rows.values()]
+        record = new_record(run.setup, peer_versions=comparer.versions, results=results)
         write(options.json, json.dumps(record, indent=2) + "\n")
 
-    if rows := list(session.rows.values()):
+    if rows := list(comparer.rows.values()):
         hardware = f"{processor_name()}, {options.threads} threads, {options.device}"
-        versions = ", ".join(f"{peer} {version}" for peer, version in session.versions.items())
+        versions = ", ".join(f"{peer} {version}" for peer, version in comparer.versions.items())
         print(f"{hardware}. {versions}.\n\n{markdown_report(rows, options.threads)}")
         progress(f"Wrote {options.json}")
         if options.chart:
