@@ -22,24 +22,30 @@ add_executable(
   accuracy_test.cpp
   array_api_test.cpp
   array_test.cpp
+  as_strided_test.cpp
   attention_test.cpp
   binning_test.cpp
   conversion_test.cpp
+  copy_rules_test.cpp
   corner_test.cpp
   creation_test.cpp
   determinism_test.cpp
   dlpack_test.cpp
   execution_test.cpp
   gather_test.cpp
+  generator_state_test.cpp
   gradient_test.cpp
   main.cpp
   map_test.cpp
   neighbour_graph_test.cpp
   npy_test.cpp
+  precision_test.cpp
   print_test.cpp
+  random_statistics_test.cpp
   random_test.cpp
   scatter_property_test.cpp
   scatter_test.cpp
+  sequence_test.cpp
   sigmoid_test.cpp
   sparse_test.cpp
   tape_test.cpp

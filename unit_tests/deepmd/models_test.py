@@ -8,7 +8,7 @@ import model_file
 import numpy as np
 import numpy_reference
 import yaml
-from program_test import BOX, COORD, TYPES, ProgramTest
+from program import BOX, COORD, TYPES, ProgramTest
 from random_models import dpa1, se_e2_a
 
 

@@ -8,7 +8,7 @@ import subprocess
 import unittest
 
 import numpy as np
-from program_test import BOX, COORD, EXAMPLE, RESULTS, TYPES, ProgramTest
+from program import BOX, COORD, EXAMPLE, RESULTS, TYPES, ProgramTest
 from random_models import se_e2_a
 from systems import write_system
 

@@ -6,7 +6,7 @@ import unittest
 import model_file
 import numpy as np
 import numpy_reference
-from program_test import EXAMPLE, ProgramTest
+from program import EXAMPLE, ProgramTest
 from random_models import dpa1, se_e2_a
 from systems import write_system
 

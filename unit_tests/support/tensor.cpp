@@ -166,6 +166,14 @@ void Tensor::load(const unsigned char* origin, const Strides& strides) {
   }
 }
 
+Tensor progression(DType dtype, int64_t count, long double start, long double step) {
+  Tensor expected(dtype, {count});
+  for (int64_t i = 0; i < count; ++i) {
+    expected.set_real(i, start + static_cast<long double>(i) * step);
+  }
+  return expected;
+}
+
 long double lowest(DType dtype) {
   if (xp::detail::is_inexact(dtype)) return -infinity;
   return xp::detail::is_signed(dtype) ? -highest(dtype) - 1 : 0;

@@ -67,6 +67,9 @@ class Tensor {
   std::vector<unsigned char> bytes_;
 };
 
+/// A vector of `count` elements, `step` apart.
+Tensor progression(DType dtype, int64_t count, long double start, long double step);
+
 /// Infinite for floating dtypes.
 long double lowest(DType dtype);
 long double highest(DType dtype);
