@@ -24,7 +24,7 @@ include(cmake/dependencies.cmake)
 include(cmake/batches.cmake)
 include(cmake/blas.cmake)
 include(cmake/dtypes.cmake)
-include(cmake/warnings.cmake)
+include(cmake/compiler.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)

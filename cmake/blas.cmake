@@ -1,4 +1,5 @@
-# Chooses the libraries behind matmul. Kokkos Kernels stands in for one that is missing.
+# Chooses the libraries behind matmul. Without them, the host uses Kokkos Kernels and a device xp's
+# own kernel.
 option(XP_USE_BLAS "Multiply matrices with CBLAS on the host and cuBLAS on CUDA, where found" ON)
 set(XP_HAS_CBLAS OFF)
 set(XP_HAS_CUBLAS OFF)

@@ -28,3 +28,10 @@ if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL OR XP_DEVICE_KE
 else()
   set(XP_HAS_DEVICE_KERNELS OFF)
 endif()
+
+# CUB comes with CUDA. rocPRIM is a package of its own, and xp's merge sort stands in for it.
+set(XP_HAS_VENDOR_SORT ${Kokkos_ENABLE_CUDA})
+if(Kokkos_ENABLE_HIP)
+  find_package(rocprim CONFIG QUIET HINTS $ENV{ROCM_PATH} /opt/rocm)
+  set(XP_HAS_VENDOR_SORT ${rocprim_FOUND})
+endif()

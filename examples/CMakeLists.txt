@@ -7,7 +7,7 @@ endif()
 
 add_executable(xp_first_steps first_steps.cpp)
 target_link_libraries(xp_first_steps PRIVATE xp::xp)
-xp_warnings(xp_first_steps)
+xp_compile_strictly(xp_first_steps)
 
 if(XP_BUILD_TESTS)
   add_test(NAME example.first_steps COMMAND xp_first_steps)

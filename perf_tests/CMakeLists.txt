@@ -20,7 +20,7 @@ add_executable(xp_benchmarks
   workloads/softmax.cpp)
 target_include_directories(xp_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(xp_benchmarks PRIVATE xp::xp benchmark::benchmark)
-xp_warnings(xp_benchmarks)
+xp_compile_strictly(xp_benchmarks)
 # XP_PERF_FILE gives each file of a batch a namespace of its own.
 xp_compile_in_batches(xp_benchmarks)
 set_target_properties(xp_benchmarks PROPERTIES UNITY_BUILD_BATCH_SIZE 8 UNITY_BUILD_UNIQUE_ID XP_PERF_FILE)
@@ -29,7 +29,7 @@ option(XP_PERF_SPMV "Time Kokkos Kernels' spmv beside spmm; it can take minutes 
 add_library(xp_spmv_peer OBJECT EXCLUDE_FROM_ALL workloads/spmv_peer.cpp)
 target_include_directories(xp_spmv_peer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(xp_spmv_peer PRIVATE xp::xp)
-xp_warnings(xp_spmv_peer)
+xp_compile_strictly(xp_spmv_peer)
 if(XP_PERF_SPMV)
   target_link_libraries(xp_benchmarks PRIVATE xp_spmv_peer)
 endif()

@@ -8,7 +8,11 @@ set(XP_PYTHON_INSTALL_DIR . CACHE STRING "Where the package is installed, under 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/xp_kokkos)
 set(destination ${XP_PYTHON_INSTALL_DIR}/xp_kokkos)
 
-nanobind_add_module(xp_python_core NB_SUPPRESS_WARNINGS NB_DOMAIN xp_kokkos
+# nanobind asks for -Os, which nvcc does not take.
+if(Kokkos_ENABLE_CUDA)
+  set(optimisation NOMINSIZE)
+endif()
+nanobind_add_module(xp_python_core ${optimisation} NB_SUPPRESS_WARNINGS NB_DOMAIN xp_kokkos
   src/arguments.cpp
   src/array.cpp
   src/creation.cpp
@@ -25,7 +29,7 @@ nanobind_add_module(xp_python_core NB_SUPPRESS_WARNINGS NB_DOMAIN xp_kokkos
   src/statistics.cpp)
 target_link_libraries(xp_python_core PRIVATE xp::xp)
 target_compile_definitions(xp_python_core PRIVATE XP_VERSION="${PROJECT_VERSION}")
-xp_warnings(xp_python_core)
+xp_compile_strictly(xp_python_core)
 xp_compile_in_batches(xp_python_core)
 set_target_properties(xp_python_core PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD_BATCH_SIZE 7)

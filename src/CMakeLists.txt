@@ -11,6 +11,8 @@ add_library(xp_host OBJECT
   core/geometry.cpp
   core/loop.cpp
   core/message.cpp
+  core/number.cpp
+  core/placement.cpp
   core/pool.cpp
   core/precision.cpp
   core/promotion.cpp
@@ -39,6 +41,7 @@ add_library(xp_host OBJECT
   kernels/host/sort.cpp
   kernels/host/sparse_product.cpp
   kernels/host/summarize.cpp
+  kernels/sort.cpp
   ops/assemble.cpp
   ops/bincount.cpp
   ops/comparison.cpp
@@ -99,7 +102,6 @@ add_library(xp
   kernels/neighbour_lists.cpp
   kernels/sequence.cpp
   kernels/small_matrices.cpp
-  kernels/sort.cpp
   kernels/tasks.cpp
   kernels/thread_copies.cpp)
 if(XP_HAS_DEVICE_KERNELS)
@@ -108,6 +110,9 @@ if(XP_HAS_DEVICE_KERNELS)
     kernels/device/gather.cpp
     kernels/device/map.cpp
     kernels/device/masked.cpp
+    kernels/device/merge_sort.cpp
+    kernels/device/neighbours.cpp
+    kernels/device/normalize.cpp
     kernels/device/ordered_sum.cpp
     kernels/device/product.cpp
     kernels/device/random.cpp
@@ -115,7 +120,8 @@ if(XP_HAS_DEVICE_KERNELS)
     kernels/device/scatter.cpp
     kernels/device/softmax.cpp
     kernels/device/sort.cpp
-    kernels/device/sparse_product.cpp)
+    kernels/device/sparse_product.cpp
+    kernels/device/tiled_product.cpp)
 endif()
 if(XP_HAS_CBLAS)
   target_sources(xp_host PRIVATE kernels/vendor/cblas.cpp)
@@ -127,11 +133,18 @@ if(XP_HAS_CUBLAS)
   target_sources(xp PRIVATE kernels/vendor/cublas.cpp)
   target_link_libraries(xp PRIVATE CUDA::cublas)
 endif()
-if(NOT XP_HAS_CBLAS OR (XP_HAS_DEVICE_KERNELS AND NOT XP_HAS_CUBLAS))
+if(XP_HAS_VENDOR_SORT)
+  target_sources(xp PRIVATE kernels/vendor/radix_sort.cpp)
+  if(Kokkos_ENABLE_HIP)
+    target_link_libraries(xp PRIVATE $<BUILD_INTERFACE:roc::rocprim>)
+  endif()
+endif()
+if(NOT XP_HAS_CBLAS)
   target_sources(xp PRIVATE kernels/vendor/kokkos_kernels.cpp)
 endif()
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  set_source_files_properties(kernels/sequence.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+if(XP_TAKES_GNU_OPTIONS)
+  set_source_files_properties(kernels/sequence.cpp PROPERTIES COMPILE_OPTIONS
+    "-ffp-contract=off;$<$<CXX_COMPILER_ID:IntelLLVM>:-Wno-overriding-option>")
 endif()
 add_library(xp::xp ALIAS xp)
 xp_compile_in_batches(xp xp_host)
@@ -149,16 +162,16 @@ foreach(target xp xp_host)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_definitions(${target} PRIVATE
     XP_HAS_DEVICE_KERNELS=$<BOOL:${XP_HAS_DEVICE_KERNELS}> XP_HAS_CBLAS=$<BOOL:${XP_HAS_CBLAS}>
-    XP_HAS_CUBLAS=$<BOOL:${XP_HAS_CUBLAS}> XP_OMITTED_DTYPES=${XP_OMITTED_DTYPES})
+    XP_HAS_CUBLAS=$<BOOL:${XP_HAS_CUBLAS}> XP_HAS_VENDOR_SORT=$<BOOL:${XP_HAS_VENDOR_SORT}>
+    XP_OMITTED_DTYPES=${XP_OMITTED_DTYPES})
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${XP_DLPACK_INCLUDE_DIR}>)
   # So that a static xp can go into a plugin.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-    # A parent's -ffast-math would break the NaN and signed-zero rules.
-    target_compile_options(${target} PRIVATE -fno-fast-math -fno-math-errno)
+  xp_compile_strictly(${target})
+  if(XP_TAKES_GNU_OPTIONS)
+    target_compile_options(${target} PRIVATE -fno-math-errno)
   endif()
-  xp_warnings(${target})
 endforeach()

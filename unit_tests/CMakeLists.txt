@@ -30,11 +30,13 @@ add_executable(
   corner_test.cpp
   creation_test.cpp
   determinism_test.cpp
+  device_shapes_test.cpp
   dlpack_test.cpp
   execution_test.cpp
   gather_test.cpp
   generator_state_test.cpp
   gradient_test.cpp
+  launch_test.cpp
   main.cpp
   map_test.cpp
   neighbour_graph_test.cpp
@@ -46,6 +48,7 @@ add_executable(
   scatter_property_test.cpp
   scatter_test.cpp
   sequence_test.cpp
+  shared_memory_test.cpp
   sigmoid_test.cpp
   sparse_test.cpp
   tape_test.cpp
@@ -64,15 +67,19 @@ xp_compile_in_batches(xp_unit_tests xp_test_support)
 add_library(xp_npy_header_fuzzer OBJECT fuzz/npy_header_fuzzer.cpp)
 target_include_directories(xp_npy_header_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(xp_npy_header_fuzzer PRIVATE xp::xp)
-xp_warnings(xp_npy_header_fuzzer)
+xp_compile_strictly(xp_npy_header_fuzzer)
 
 add_executable(xp_life_cycle_test life_cycle_test.cpp)
 target_link_libraries(xp_life_cycle_test PRIVATE xp::xp GTest::gtest_main)
 
-xp_warnings(xp_test_support)
+xp_compile_strictly(xp_test_support)
+# A device compiler parses the host's references too, and its long double is only a double.
+if(Kokkos_ENABLE_SYCL OR Kokkos_ENABLE_HIP)
+  target_compile_options(xp_test_support PUBLIC -Wno-implicit-int-float-conversion)
+endif()
 # Unoptimised: the loops that matter are in the library.
 function(xp_test_program target)
-  xp_warnings(${target})
+  xp_compile_strictly(${target})
   target_compile_options(${target} PRIVATE -O0)
 endfunction()
 xp_test_program(xp_unit_tests)
@@ -86,6 +93,7 @@ list(JOIN names ", xp::" names)
 file(CONFIGURE OUTPUT standard_names.inc CONTENT "using xp::${names};\nconstexpr int count = ${name_count};\n")
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
+set(XP_TEST_TIMEOUT 600 CACHE STRING "The seconds after which ctest stops a test")
 # xp_add_test(NAME THREADS KERNELS COMMAND...), where KERNELS is host or device.
 function(xp_add_test name threads kernels)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -100,7 +108,8 @@ function(xp_add_test name threads kernels)
   else()
     list(APPEND environment XP_KERNELS=unset:)
   endif()
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}" TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${environment}"
+                                          TIMEOUT ${XP_TEST_TIMEOUT})
 endfunction()
 
 set(compare_thread_counts ${CMAKE_COMMAND} -DTESTS=$<TARGET_FILE:xp_unit_tests> -P
@@ -129,8 +138,10 @@ set_tests_properties(unit.large PROPERTIES LABELS large)
 
 add_test(NAME docs.reference COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/reference_test.py)
 
-add_test(NAME build.dependencies COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/dependencies_test.py)
-set_tests_properties(build.dependencies PROPERTIES LABELS build)
+foreach(name dependencies)
+  add_test(NAME build.${name} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
+  set_tests_properties(build.${name} PROPERTIES LABELS build)
+endforeach()
 
 add_subdirectory(compile)
 add_subdirectory(numpy)

@@ -49,7 +49,7 @@ TEST(Operators, TakeArraysViewsAndNumbers) {
   EXPECT_TRUE(has_values((a != 1) | (view > a) | (1 >= a), {1, 1}));
   EXPECT_EQ((a + 1).dtype(), xp::int32);
   EXPECT_TRUE(xp::any(a == 1));
-  EXPECT_THROW(static_cast<bool>(a), xp::ShapeError);
+  EXPECT_THROW(static_cast<void>(static_cast<bool>(a)), xp::ShapeError);
 }
 
 TEST(Operators, AssignmentRebindsAndCompoundAssignmentWrites) {

@@ -152,7 +152,8 @@ void expect_kernels_on(const Trace& trace, const Exec& exec) {
 void expect_warm(const Trace& trace, const Call& call) {
   EXPECT_THAT(trace.allocations, IsEmpty());
   EXPECT_THAT(trace.global_fences, IsEmpty());
-  EXPECT_THAT(trace.instance_fences, testing::SizeIs(testing::Le(call.may_fence ? 1U : 0U)));
+  EXPECT_THAT(trace.instance_fences,
+              testing::SizeIs(testing::Le(call.may_fence ? fences_of_one_wait() : 0U)));
 }
 
 void expect_little_scratch(int64_t bytes) {

@@ -137,9 +137,7 @@ void expect_graph(const NeighbourGraph& graph, const Problem& problem,
   EXPECT_TRUE(has_values(graph.neighbours(), neighbours));
   EXPECT_TRUE(has_values(graph.vectors(), vectors));
   EXPECT_TRUE(has_values(xp::edge_vectors(graph, upload(problem.x, random)), vectors));
-  if (!problem.options.canonical) {
-    EXPECT_TRUE(has_values(graph.origins(), origins));
-  }
+  EXPECT_TRUE(has_values(graph.origins(), origins));
   EXPECT_TRUE(has_values(xp::bincount(graph.neighbour_plan()), arrivals));
   EXPECT_TRUE(has_values(xp::take(xp::arange(problem.atoms), graph.centre_plan()), centres));
   expect_sums(graph, edges, random);
@@ -147,12 +145,13 @@ void expect_graph(const NeighbourGraph& graph, const Problem& problem,
 
 template <class Check>
 void for_random_problems(const Check& check) {
-  for (int seed = 0; seed < 44; ++seed) {
+  for (int seed = 0; seed < 50; ++seed) {
     SCOPED_TRACE(describe("seed", seed));
     Random random(seed);
-    const bool large = seed >= 41;
+    // After the small ones come many atoms, and then lists that a device's team takes in rounds.
+    const bool large = seed >= 41 && seed < 44;
     Problem problem(random, large ? 1500 : random.between(0, 20),
-                    large ? 45 : random.between(0, 40));
+                    large ? 45 : (seed < 44 ? random.between(0, 40) : random.between(64, 400)));
     check(problem, random);
   }
 }

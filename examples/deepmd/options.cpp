@@ -1,6 +1,7 @@
 #include "options.hpp"
 
 #include <CLI/CLI.hpp>
+#include <tuple>
 
 #include "command_line.hpp"
 
@@ -30,7 +31,9 @@ std::optional<Options> parse_options(const std::vector<char*>& arguments) {
                  "The back end of DeePMD-kit whose results are wanted (default: the one that wrote "
                  "the model)")
       ->check(CLI::IsMember({"pt", "pt_expt", "tf"}));
-  app.add_option("--repeat", options.repeat, "Copies of the box along its three edges")
+  // A tuple, because nvcc cannot choose among CLI11's conversions to a std::array.
+  std::tuple repeat(1, 1, 1);
+  app.add_option("--repeat", repeat, "Copies of the box along its three edges")
       ->check(positive)
       ->type_name("NX NY NZ");
   app.add_flag("--float32", options.float32, "Run the networks in float32");
@@ -41,7 +44,9 @@ std::optional<Options> parse_options(const std::vector<char*>& arguments) {
                  "Evaluate the first frame N more times, and print the median time")
       ->check(positive)
       ->type_name("N");
-  return lj::parse_or_print_help(app, arguments) ? std::optional(options) : std::nullopt;
+  if (!lj::parse_or_print_help(app, arguments)) return std::nullopt;
+  std::tie(options.repeat[0], options.repeat[1], options.repeat[2]) = repeat;
+  return options;
 }
 
 }  // namespace deepmd

@@ -54,9 +54,9 @@ endif()
 set_target_properties(xp_lammps PROPERTIES PREFIX "" OUTPUT_NAME xpplugin SUFFIX .so
                                            INSTALL_RPATH_USE_LINK_PATH ON)
 
-if(COMMAND xp_warnings)
-  xp_warnings(xp_lammps_glue)
-  xp_warnings(xp_lammps)
+if(COMMAND xp_compile_strictly)
+  xp_compile_strictly(xp_lammps_glue)
+  xp_compile_strictly(xp_lammps)
   xp_compile_in_batches(xp_lammps)
 endif()
 include(GNUInstallDirs)

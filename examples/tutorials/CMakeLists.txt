@@ -1,7 +1,7 @@
 add_executable(xp_tutorials 1_scatter.cpp 2_gradients.cpp 3_forces.cpp 4_attention.cpp 5_fitting.cpp
                             main.cpp)
 target_link_libraries(xp_tutorials PRIVATE xp::xp)
-xp_warnings(xp_tutorials)
+xp_compile_strictly(xp_tutorials)
 xp_compile_in_batches(xp_tutorials)
 
 if(XP_BUILD_TESTS)

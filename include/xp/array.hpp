@@ -28,6 +28,13 @@ namespace detail {
 class Storage;
 struct ArrayAccess;
 
+/// Whose memory it is, where both sides reach it: calls run there unless something else decides.
+enum class Home : std::uint8_t {
+  device,  ///< Managed or unified memory, or a View whose execution space is the device
+  host,    ///< Pinned memory, or a View whose execution space is the host
+  none,    ///< A number, which travels in a kernel's closure; see core/number.hpp
+};
+
 /// Where an array's elements lie.
 struct Descriptor {
   void* data = nullptr;
@@ -36,6 +43,8 @@ struct Descriptor {
   bool writable = true;
   Shape shape;
   Strides strides;
+  /// Read only if the space is shared.
+  Home home = Home::device;
 };
 
 /// Kokkos::View and Kokkos::DynRankView, recognised without their headers.
@@ -146,6 +155,12 @@ struct ArrayAccess {
   static const Descriptor& descriptor(const Array& array) { return array.descriptor_; }
   static const std::shared_ptr<Storage>& storage(const Array& array) { return array.storage_; }
 };
+
+/// The host or the device: where a call on this array alone runs.
+inline Space side_of(const Array& array) {
+  if (array.space() != Space::shared) return array.space();
+  return ArrayAccess::descriptor(array).home == Home::host ? Space::host : Space::device;
+}
 
 }  // namespace detail
 }  // namespace xp

@@ -82,7 +82,7 @@ struct Device {
 };
 inline constexpr bool has_gpu =
     !std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
-inline Device device_of(const Array& x) { return {x.space() != xp::Space::host}; }
+inline Device device_of(const Array& x) { return {xp::detail::side_of(x) != xp::Space::host}; }
 
 /// New arrays are made on this device, if one is named, while it exists.
 class OnDevice {

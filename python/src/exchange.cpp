@@ -169,7 +169,7 @@ void fill_buffer(const Array& x, Py_buffer* view, int flags) {
   static std::complex<double> nothing;
   const auto wants = [&](int flag) { return (flags & flag) == flag; };
   require_exportable(x);
-  if (x.space() != xp::Space::host)
+  if (device_of(x).is_gpu)
     throw nb::buffer_error("the array is on a GPU; move it with to_device('cpu')");
   if (wants(PyBUF_WRITABLE) && !x.writable()) throw nb::buffer_error("the array is read-only");
   auto held = std::make_unique<ExportedBuffer>();

@@ -110,7 +110,7 @@ Array sum_to(Array gradient, const Shape& shape) {
 Executor Cotangent::executor() const { return Call(backward_name, {}).reaching(whole_.space); }
 
 Array Cotangent::converted(const Array& gradient) const {
-  if (gradient.space() == whole_.space || whole_.space == Space::shared)
+  if (gradient.space() == whole_.space || gradient.space() == Space::shared)
     return cast_to(gradient, whole_.dtype);
   Array moved = executor().allocate(gradient.shape(), whole_.dtype);
   copy_across(executor(), moved, gradient);

@@ -25,6 +25,7 @@ struct Window {
 struct Whole {
   Window window;
   DType dtype;
+  /// The host or the device, where its gradient is made.
   Space space;
 
   /// Whether `part` has each of its elements once, in any order.

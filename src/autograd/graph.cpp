@@ -7,7 +7,7 @@
 namespace xp::detail {
 namespace {
 
-thread_local bool recording = true;
+thread_local bool thread_records = true;
 
 // Destroying a node destroys its inputs. They wait here, so that depth costs no stack.
 thread_local std::vector<Contents>* awaiting_destruction = nullptr;
@@ -26,11 +26,11 @@ void destroy(Contents contents) {
 
 }  // namespace
 
-RecordingSwitch::RecordingSwitch(bool records) : outer_(std::exchange(recording, records)) {}
+RecordingSwitch::RecordingSwitch(bool records) : outer_(std::exchange(thread_records, records)) {}
 
-RecordingSwitch::~RecordingSwitch() { recording = outer_; }
+RecordingSwitch::~RecordingSwitch() { thread_records = outer_; }
 
-bool is_recording() { return recording; }
+bool is_recording() { return thread_records; }
 
 Node::Node(std::shared_ptr<Recording> owner, const char* call, Kind how, const Whole& memory)
     : tape(std::move(owner)), name(call), kind(how), whole(memory), written(memory.window) {
@@ -116,7 +116,7 @@ void Track::advance(const std::shared_ptr<Node>& change) {
 }
 
 void Track::overwrite(const char* call, const Array& part) {
-  if (!recording || !current()) return;
+  if (!thread_records || !current()) return;
   const auto change = std::make_shared<Node>(latest->tape, call, Node::Kind::assignment, whole);
   change->written = window_of(part);
   advance(change);
@@ -131,7 +131,7 @@ Track* track_of(const Array& array) {
 Track& start_track(const Array& array) {
   auto& history = ArrayAccess::storage(array)->history;
   history = std::make_unique<Track>(
-      bytes_of(array), Whole{{array.shape(), array.strides()}, array.dtype(), array.space()});
+      bytes_of(array), Whole{{array.shape(), array.strides()}, array.dtype(), side_of(array)});
   return static_cast<Track&>(*history);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/message.hpp"
+#include "core/number.hpp"
 #include "core/pool.hpp"
 #include "core/runtime.hpp"
 #include "core/watch.hpp"
@@ -14,54 +15,12 @@ namespace {
 thread_local const InstanceFrame* innermost_frame = nullptr;
 thread_local const char* outermost_call = nullptr;
 
-// The one memory space that the operands tie the call to, and the first operand that lies there.
-struct Placement {
-  const char* call;
-  const char* argument = nullptr;
-  Space space = Space::shared;
-
-  void include(const char* next_argument, Space next) {
-    if (next == Space::shared || next == space) return;
-    if (space != Space::shared) {
-      fail<TypeError>(call, next_argument, " is in ", next, " memory, but ", argument, " is in ",
-                      space, " memory");
-    }
-    argument = next_argument;
-    space = next;
-  }
-
-  void include(const char* next_argument, const Array* array) {
-    if (array == nullptr) return;
-    require_usable(call, next_argument, *array);
-    // A default-constructed Array or plan belongs to no space.
-    if (array->data() != nullptr) include(next_argument, array->space());
-  }
+// What the outermost call in progress knows of the memory that both sides reach.
+struct SharedMemoryUse {
+  bool device_is_idle = false;
+  bool device_uses_host_memory = false;
 };
-
-Instance choose_instance(const char* call, std::span<const Argument> arguments,
-                         Destination destination) {
-  require_initialized(call);
-  Placement placement{call};
-  for (const Argument& argument : arguments) placement.include(argument.name, argument.array);
-  placement.include("out", destination.out);
-  if (destination.factory != nullptr) placement.include("the result", destination.factory->space);
-  // Empty operands never conflict, but they do place the result.
-  for (const Argument& argument : arguments) {
-    if (placement.argument != nullptr || argument.array == nullptr) continue;
-    if (innermost_frame == nullptr || !innermost_frame->required)
-      placement.include(argument.name, argument.array->space());
-  }
-
-  for (const auto* frame = innermost_frame; frame != nullptr; frame = frame->outer) {
-    if (reaches_space(frame->instance.backend, placement.space)) return frame->instance;
-    if (frame->required) {
-      fail<TypeError>(call, placement.argument, " is in ", placement.space,
-                      " memory, which the instance cannot reach");
-    }
-  }
-  const bool on_device = placement.space != Space::host && runtime::has_device();
-  return {on_device ? Backend::device : Backend::host};
-}
+thread_local SharedMemoryUse shared_use;
 
 }  // namespace
 
@@ -80,15 +39,16 @@ void require_initialized(const char* name) {
                                                  : "called before Kokkos::initialize");
 }
 
-void require_usable(const char* call, const char* argument, const Array& array) {
-  require_built(call, array.dtype());
-  if (array.data() != nullptr || array.size() == 0) return;
-  fail<ValueError>(call, argument, " has shape ", array.shape(), ", but is not allocated");
-}
-
-void note_use(const Array& array, Instance instance) {
-  if (instance.backend != Backend::device) return;
-  if (const auto& storage = ArrayAccess::storage(array)) storage->note_use(instance);
+void note_use(const Executor& exec, const Array& array) {
+  const bool is_shared = array.space() == Space::shared && !is_number(array) && array.size() > 0;
+  if (exec.space() == Space::device) {
+    shared_use.device_is_idle = false;
+    shared_use.device_uses_host_memory |= is_shared && side_of(array) == Space::host;
+    if (const auto& storage = ArrayAccess::storage(array)) storage->note_use(exec.instance());
+  } else if (is_shared && !shared_use.device_is_idle) {
+    runtime::fence(exec.reaching(Space::device).instance());
+    shared_use.device_is_idle = outermost_call != nullptr;
+  }
 }
 
 const char* reported_name(const char* name) {
@@ -96,24 +56,34 @@ const char* reported_name(const char* name) {
 }
 
 Call::Call(const char* call_name, std::span<const Argument> arguments, Destination destination)
-    : Executor(reported_name(call_name),
-               choose_instance(reported_name(call_name), arguments, destination)),
+    : Call(call_name, destination,
+           choose_instance(reported_name(call_name), arguments, destination)) {
+  // The delegation has made this a whole object, so its destructor runs if a wait throws.
+  for (const Argument& argument : arguments) {
+    if (argument.array != nullptr) note_use(*this, *argument.array);
+  }
+  if (destination.out != nullptr) note_use(*this, *destination.out);
+}
+
+Call::Call(const char* call_name, Destination destination, ChosenInstance chosen)
+    : Executor(reported_name(call_name), chosen.instance),
       destination_(destination),
       frame_(instance(), false),
-      is_outermost_(outermost_call == nullptr) {
-  for (const Argument& argument : arguments) {
-    if (argument.array != nullptr) note_use(*argument.array, instance());
-  }
-  if (destination.out != nullptr) note_use(*destination.out, instance());
-  in_region_ = is_outermost_ && runtime::push_region(call_name);
+      is_outermost_(outermost_call == nullptr),
+      has_default_instance_(chosen.is_default),
+      in_region_(is_outermost_ && runtime::push_region(call_name)) {
   outermost_call = name();
+  if (space() == Space::device) shared_use.device_is_idle = false;
 }
 
 Call::~Call() {
   if (written_.begin != written_.end && std::uncaught_exceptions() == exceptions_before_)
     Watch::note_write(name(), written_);
+  if (!is_outermost_) return;
+  if (std::exchange(shared_use, {}).device_uses_host_memory && has_default_instance_)
+    runtime::fence(reaching(Space::device).instance());
   if (in_region_) runtime::pop_region();
-  if (is_outermost_) outermost_call = nullptr;
+  outermost_call = nullptr;
 }
 
 Array Call::result(Destination destination, const Shape& shape, DType dtype, Order order) const {
@@ -146,6 +116,7 @@ Array Call::result(Destination destination, const Shape& shape, DType dtype, Ord
     try {
       Array view = factory->allocate(factory->slot, name(), shape, instance());
       if (factory->space == Space::host) advise_huge_pages(view.data(), bytes);
+      if (factory->space == Space::shared && space() == Space::device) note_use(*this, view);
       return view;
     } catch (const Error&) {
       throw;

@@ -4,15 +4,10 @@
 #include <span>
 
 #include "core/executor.hpp"
+#include "core/placement.hpp"
 #include "core/storage.hpp"
 
 namespace xp::detail {
-
-/// An operand, under the name that errors use. A null one was not given.
-struct Argument {
-  const char* name;
-  const Array* array;
-};
 
 /// One call into xp: checks that Kokkos runs and that one instance reaches every operand, and
 /// holds a profiling region open. Calls that it is composed of take its name and its instance.
@@ -38,10 +33,13 @@ class Call : public Executor {
   void require_writable(const char* argument, const Array& array) const;
 
  private:
+  Call(const char* call_name, Destination destination, ChosenInstance chosen);
+
   Destination destination_;
   InstanceFrame frame_;
   bool is_outermost_;
-  bool in_region_ = false;
+  bool has_default_instance_;
+  bool in_region_;
   mutable Region written_;
   mutable int exceptions_before_ = 0;
 };
@@ -49,11 +47,9 @@ class Call : public Executor {
 /// The name for errors: that of the call in progress, if there is one.
 const char* reported_name(const char* name);
 
-/// Refuses a dtype that the build leaves out, and elements without memory, as a default-constructed
-/// View of rank 0 has.
-void require_usable(const char* call, const char* argument, const Array& array);
-
-/// Tells the array's owner that kernels on this instance will use it.
-void note_use(const Array& array, Instance instance);
+/// Announces kernels that will use the array. Its owner learns of the instance, and memory that
+/// both sides reach gets its waits: the host first waits for the device, and a call that xp itself
+/// sent to the device waits at its end if the host owns some of its memory.
+void note_use(const Executor& exec, const Array& array);
 
 }  // namespace xp::detail

@@ -10,6 +10,11 @@
 #include "xp/detail/divider.hpp"
 #include "xp/dtype.hpp"
 
+// CMake turns fast maths off for the compilers that it knows, and this stops any other.
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "xp needs IEEE arithmetic, but is being compiled with fast maths"
+#endif
+
 #ifdef KOKKOS_INLINE_FUNCTION
 #define XP_INLINE KOKKOS_INLINE_FUNCTION
 #else

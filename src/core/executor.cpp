@@ -30,6 +30,10 @@ Executor::Executor(const char* call_name, Instance chosen)
       device_kernels_(chosen.backend == Backend::device ||
                       (chosen.backend == Backend::host && device_kernels_on_host())) {}
 
+Space Executor::memory() const {
+  return space() == Space::device ? runtime::device_memory() : Space::host;
+}
+
 Executor Executor::reaching(Space memory) const {
   if (reaches_space(instance_.backend, memory)) return *this;
   const Backend backend = memory == Space::device ? Backend::device : Backend::host;
@@ -41,13 +45,13 @@ Executor Executor::reaching(Space memory) const {
 
 Array Executor::allocate(const Shape& shape, DType dtype, Order order) const {
   const int64_t bytes = bytes_to_allocate(name_, shape, dtype, space());
-  PooledMemory memory = bytes > 0 ? acquire_memory(instance_, bytes) : PooledMemory{};
-  if (bytes > 0 && memory.data == nullptr) throw_no_room(name_, shape, dtype, space());
-  const Descriptor descriptor{memory.data, dtype, space(),
-                              true,        shape, dense_strides(shape, order)};
+  PooledMemory block = bytes > 0 ? acquire_memory(instance_, bytes) : PooledMemory{};
+  if (bytes > 0 && block.data == nullptr) throw_no_room(name_, shape, dtype, space());
+  const Descriptor descriptor{block.data, dtype, memory(),
+                              true,       shape, dense_strides(shape, order)};
   // An empty array needs a Storage too, where an in-place call can put its history.
   if (bytes == 0) return alias_of(ArrayAccess::make(descriptor));
-  return ArrayAccess::make(descriptor, std::move(memory.storage));
+  return ArrayAccess::make(descriptor, std::move(block.storage));
 }
 
 void require_built(const char* call, DType dtype) {

@@ -19,6 +19,8 @@ class Executor {
   Instance instance() const { return instance_; }
   int threads() const { return threads_; }
   Space space() const { return instance_.backend == Backend::device ? Space::device : Space::host; }
+  /// The space of the arrays that it allocates. The host may reach the device's own memory.
+  Space memory() const;
 
   /// Whether to use the kernels that are shaped for a GPU. Tests also run those on the host.
   bool uses_device_kernels() const { return device_kernels_; }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/kokkos_spaces.hpp"
+#include "xp/detail/view_adapter.hpp"
 
 namespace xp::detail::runtime {
 namespace {
@@ -32,6 +33,7 @@ bool is_initialized() { return Kokkos::is_initialized(); }
 bool is_finalized() { return Kokkos::is_finalized(); }
 void on_finalize(void (*hook)()) { Kokkos::push_finalize_hook(hook); }
 bool has_device() { return built_with_device; }
+Space device_memory() { return space_of<DeviceMemory>; }
 
 Vendor device_vendor() {
   const std::string_view space = DeviceExec::name();
@@ -73,7 +75,7 @@ void fence(Instance instance) {
   if (instance.backend == Backend::device) instance_as<DeviceExec>(instance).fence("xp::fence");
 }
 
-void fence_device() { DeviceExec::impl_static_fence("xp::fence_device"); }
+void fence_device() { Kokkos::fence("xp::fence_device"); }
 
 std::uint32_t device_instance_id(Instance instance) {
   return Kokkos::Tools::Experimental::device_id(instance_as<DeviceExec>(instance));

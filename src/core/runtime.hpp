@@ -16,6 +16,8 @@ void on_finalize(void (*hook)());
 
 /// Whether the default execution space is a device.
 bool has_device();
+/// What the device's own memory counts as: shared, where the machine's memory is unified.
+Space device_memory();
 enum class Vendor : std::uint8_t { other, cuda, hip };
 Vendor device_vendor();
 /// Which of the machine's devices Kokkos uses.
@@ -25,7 +27,7 @@ bool is_pinned(const void* data);
 
 int concurrency(Instance instance);
 void fence(Instance instance);
-/// Waits for every stream of the device, those of other libraries too.
+/// Waits for all of Kokkos's work, and on CUDA and HIP for the streams of other libraries too.
 void fence_device();
 
 /// Tells device instances apart.

@@ -50,10 +50,20 @@ DLDevice device_of(Space space, const void* data) {
                        runtime::device_vendor(), runtime::device_number());
 }
 
-Space space_from(const DLDevice& device) {
-  // By its bytes: a producer may use a number that this header's enum lacks.
+// By its bytes: a producer may use a number that this header's enum lacks.
+std::int32_t type_of(const DLDevice& device) {
   std::int32_t type = 0;
   std::memcpy(&type, &device.device_type, sizeof type);
+  return type;
+}
+
+Home home_from(const DLDevice& device) {
+  const std::int32_t type = type_of(device);
+  return type == kDLCUDAHost || type == kDLROCMHost ? Home::host : Home::device;
+}
+
+Space space_from(const DLDevice& device) {
+  const std::int32_t type = type_of(device);
   if (type == kDLCPU) return Space::host;
   const runtime::Vendor vendor = runtime::device_vendor();
   if (type == kDLCUDAHost || type == kDLCUDAManaged)
@@ -67,7 +77,7 @@ Space space_from(const DLDevice& device) {
     fail<TypeError>(importing, "the tensor is on device ", device.device_id,
                     ", but Kokkos runs on device ", runtime::device_number());
   }
-  return Space::device;
+  return runtime::device_memory();
 }
 
 Descriptor describe(const DLTensor& tensor, bool writable) {
@@ -78,7 +88,7 @@ Descriptor describe(const DLTensor& tensor, bool writable) {
   if (tensor.ndim > 0 && tensor.shape == nullptr)
     fail<ValueError>(importing, "the tensor's shape is null");
   Descriptor descriptor{nullptr, dtype_from(tensor.dtype), space_from(tensor.device), writable, {},
-                        {}};
+                        {},      home_from(tensor.device)};
   for (int axis = 0; axis < tensor.ndim; ++axis) descriptor.shape.push_back(tensor.shape[axis]);
   const bool empty = checked_bytes(importing, descriptor.shape, descriptor.dtype) == 0;
   descriptor.strides = dense_strides(descriptor.shape);

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/runtime.hpp"
 #include "io/number_format.hpp"
 #include "ops/operands.hpp"
 
@@ -82,7 +81,6 @@ std::string to_string(const Array& x) {
   for (int axis = 0; axis < shape.size() && x.size() > most_shown_whole; ++axis)
     shape[axis] = std::min(shape[axis], 2 * edge_items);
   const Array shown = call.reaching(Space::host).allocate(shape, x.dtype());
-  runtime::fence(call.instance());
   copy_corners(call.reaching(x.space() == Space::device ? Space::device : Space::host), shown, x,
                0);
   return x.ndim() == 0 ? format_lone_element(shown) : Printer(x.shape(), shown).text();

@@ -49,6 +49,12 @@ void product(const Executor& exec, const Product& product) {
   XP_DISPATCH(product, product);
 }
 
+void normalize_rows(const Executor& exec, const Array& y, const Normalization& rows,
+                    const Array* gradient) {
+  if (y.size() == 0) return;
+  XP_DISPATCH(normalize_rows, y, rows, gradient);
+}
+
 IndexSummary summarize(const Executor& exec, const Array& index) {
   if (index.size() == 0) return {};
   XP_DISPATCH(summarize, without_repeats(index));

@@ -44,6 +44,17 @@ Gemm moved(Gemm gemm, const Offsets& offsets) {
   return gemm;
 }
 
+Product split_sums(const Executor& exec, const Product& product, int64_t parts, int64_t length,
+                   int64_t room) {
+  const Array& a = product.a;
+  const Array& b = product.b;
+  return {exec.allocate({room, a.shape()[0], b.shape()[1]}, a.dtype()),
+          restride(a, {parts, a.shape()[0], length},
+                   {length * a.strides()[1], a.strides()[0], a.strides()[1]}),
+          restride(b, {parts, length, b.shape()[1]},
+                   {length * b.strides()[0], b.strides()[0], b.strides()[1]})};
+}
+
 void finish_product(const Executor& exec, const Product& product) {
   const Array& c = product.c;
   if (product.bias != nullptr) map(exec, Function::add, c, c, stretch_to(*product.bias, c.shape()));

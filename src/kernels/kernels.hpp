@@ -101,6 +101,18 @@ struct Product {
   Array b;
   const Array* bias = nullptr;
   std::optional<Function> activation = std::nullopt;
+  /// If this is given, it receives the result, and `c` keeps the activation's input.
+  const Array* activated = nullptr;
+};
+
+/// layer_norm if it `centres`, or else normalize, along the last axis. The host's kernel takes only
+/// dense row-major operands in the result's dtype.
+struct Normalization {
+  bool centres;
+  double eps;
+  Array x;
+  std::optional<Array> weight = std::nullopt;
+  std::optional<Array> bias = std::nullopt;
 };
 
 // Each kernel is declared here once: for its callers, and in `host` and `device`.
@@ -114,6 +126,10 @@ struct Product {
   /* Stable, along the last axis; `order` is int64. */                                             \
   void argsort(const Executor& exec, const Array& order, const Array& x, bool descending);         \
   void product(const Executor& exec, const Product& product);                                      \
+  /* Given the result's `gradient`, which is laid out as `y` and may be it, it writes that of x.   \
+   */                                                                                              \
+  void normalize_rows(const Executor& exec, const Array& y, const Normalization& rows,             \
+                      const Array* gradient);                                                      \
   /* Fences. */                                                                                    \
   IndexSummary summarize(const Executor& exec, const Array& index);                                \
   /* False at a bad index. Fences unless the indices are verified. */                              \
@@ -151,18 +167,6 @@ namespace host {
 /// Joins dense row-major arrays, each seen as `rows` rows, side by side, in one pass over `y`.
 void concatenate_rows(const Executor& exec, const Array& y, std::span<const Array> parts,
                       int64_t rows);
-
-/// layer_norm if it `centres`, or else normalize, of dense row-major operands in one dtype.
-struct Normalization {
-  bool centres;
-  double eps;
-  Array x;
-  std::optional<Array> weight = std::nullopt;
-  std::optional<Array> bias = std::nullopt;
-};
-/// Given the result's `gradient`, which `y` may be, it writes that of x instead.
-void normalize_rows(const Executor& exec, const Array& y, const Normalization& rows,
-                    const Array* gradient);
 }  // namespace host
 
 /// The value that `kind` leaves unchanged.

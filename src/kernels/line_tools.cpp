@@ -74,14 +74,14 @@ struct ComesAfter {
 struct SearchSorted {
   Walker<2> walker;
   int64_t* places;
-  KeyReader values;
+  KeyReader values;  // It is null for a number, whose key the test holds already.
   ComesAfter test;
   int64_t length;
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
     const auto place = walker(i);
     ComesAfter own = test;
-    own.key = values[place.offset[1]];
+    if (values.data != nullptr) own.key = values[place.offset[1]];
     places[place.offset[0]] = first_where(0, length, own);
   }
 };
@@ -106,7 +106,7 @@ template <class T>
 struct AssignSorted {
   Walker<2> walker;  // (table, values), with the first axis marked
   T* table;
-  const T* values;
+  Elements<T> values;
   const int64_t* targets;
   const int64_t* positions;
   int64_t table_step;
@@ -157,11 +157,16 @@ void find_first(const Executor& exec, const Array& firsts, const Array& x, const
 void search_sorted(const Executor& exec, const Array& places, const Array& sorted,
                    const Array& values, bool after_equals) {
   if (places.size() == 0) return;
+  const KeyReader keys{values.data(), values.dtype()};
+  const bool is_known = is_number(values);
   launch(exec, "xp::search_sorted", places.size(),
          SearchSorted{Walker<2>(plan_loop({&places, &values})),
                       data_of<int64_t>(places),
-                      {values.data(), values.dtype()},
-                      {{sorted.data(), sorted.dtype()}, sorted.strides()[0], 0, after_equals},
+                      is_known ? KeyReader{} : keys,
+                      {{sorted.data(), sorted.dtype()},
+                       sorted.strides()[0],
+                       is_known ? keys[0] : 0,
+                       after_equals},
                       sorted.size()},
          grain_for(32));
 }
@@ -191,7 +196,7 @@ void assign_sorted(const Executor& exec, const Array& table, const Array& target
   loop.axes[0] = {targets.size(), {}};
   visit_size(table.dtype(), [&]<class T>(T) {
     launch(exec, "xp::assign", values.size(),
-           AssignSorted<T>{Walker<2>(loop, 0), data_of<T>(table), data_of<T>(values),
+           AssignSorted<T>{Walker<2>(loop, 0), data_of<T>(table), Elements<T>(values),
                            data_of<int64_t>(targets), data_of<int64_t>(positions),
                            table.strides()[0], values.strides()[0], targets.size()});
   });

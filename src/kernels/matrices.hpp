@@ -41,10 +41,20 @@ Gemm moved(Gemm gemm, const Offsets& offsets);
 void blas_gemm(const Gemm& gemm);
 /// cuBLAS, for every matrix along one axis of the batch.
 void cublas_gemm(const Executor& exec, const Gemm& gemm, const Axis& batch);
-/// Kokkos Kernels, for float and double.
+/// Kokkos Kernels, for float and double on a host without CBLAS.
 void fallback_gemm(const Executor& exec, const Gemm& gemm);
 
-/// A thread for each element of the result: for integers, and for tiny matrices on a GPU.
+namespace device {
+/// For floats, with the bias and the activation, in one launch.
+void tiled_product(const Executor& exec, const Product& product);
+}  // namespace device
+
+/// A product of two matrices as a batch of `parts` products, each over `length` of the terms. Their
+/// results go to the first of `room` new ones.
+Product split_sums(const Executor& exec, const Product& product, int64_t parts, int64_t length,
+                   int64_t room);
+
+/// A thread for each element of the result, for the dtypes that no faster kernel takes.
 void plain_product(const Executor& exec, const Product& product);
 /// Adds the bias and applies the activation, in passes of their own.
 void finish_product(const Executor& exec, const Product& product);

@@ -56,9 +56,9 @@ Array bincount(const IndexOperand& x, const Array* weights, const BincountOption
   if (may_overlap(x.array, bins) || (weights != nullptr && may_overlap(*weights, bins)))
     indexer.verify();
   indexer.keep_apart_from(bins);
-  const Array updates = weights != nullptr
-                            ? apart_from(call, *weights, bins)
-                            : stretch_to(scalar_array(call, "a count", 1, int64), x.array.shape());
+  const Array updates =
+      weights != nullptr ? apart_from(call, *weights, bins)
+                         : stretch_to(number_operand(call, "a count", 1, int64), x.array.shape());
   const Array sums =
       accumulator_for(dtype) == dtype ? bins : call.allocate({length}, accumulator_for(dtype));
   kernels::fill(call, sums, {});

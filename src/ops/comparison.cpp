@@ -18,7 +18,7 @@ std::optional<ArrayOrScalar> stand_in_for(const ArrayOrScalar& operand,
   }
   // Unlike a number, an array of rank 0 takes the comparison to double precision.
   const Call call("xp::asarray", {{"the array", other.array()}});
-  return scalar_array(call, "the number", number, promote(dtype, float64));
+  return number_operand(call, "the number", number, promote(dtype, float64));
 }
 
 std::optional<MixedSigns> mixed_signs(const ArrayOrScalar& operand, const ArrayOrScalar& other) {

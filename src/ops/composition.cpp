@@ -30,6 +30,7 @@ void assign_chosen(const Call& call, const Array& x, const Array& values,
                    FunctionRef<void(const Array&, const Array&)> choose) {
   const Array sources = filled_with(call, x.shape(), int64, -1);
   choose(sources, reshape(iota(call, values.size()), values.shape()));
+  if (is_number(values)) return assign(call, x, where(sources >= 0, values, x));
   const Array chosen = take(reshape(cast_to(values, x.dtype()), {values.size()}),
                             {reshape(sources, {x.size()})}, 0, {Indices::skip_negative}, {});
   assign(call, x, where(sources >= 0, reshape(chosen, x.shape()), x));
@@ -51,7 +52,7 @@ Array filled_with(const Call& call, const Shape& shape, DType dtype, const Scala
 
 Array as_array(const Call& call, const char* argument, const ArrayOrScalar& operand, DType dtype) {
   return operand.array() != nullptr ? cast_to(*operand.array(), dtype)
-                                    : scalar_array(call, argument, operand.scalar(), dtype);
+                                    : number_operand(call, argument, operand.scalar(), dtype);
 }
 
 DTypeLike dtype_like(const ArrayOrScalar& operand) {

@@ -38,7 +38,7 @@ Array contiguous(const Array& x);
 /// 0, 1, ..., count - 1 in int64.
 Array iota(const Call& call, int64_t count);
 Array filled_with(const Call& call, const Shape& shape, DType dtype, const Scalar& value);
-/// An array as it is, or a number as one of rank 0; either in `dtype`.
+/// An array, or a number for the kernels that core/number.hpp lists; either in `dtype`.
 Array as_array(const Call& call, const char* argument, const ArrayOrScalar& operand, DType dtype);
 DTypeLike dtype_like(const ArrayOrScalar& operand);
 /// The dtype that two operands promote to.

@@ -43,7 +43,7 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
                     " would drop the imaginary part");
   }
   const Space space = destination.factory != nullptr ? destination.factory->space
-                                                     : (stays ? x.space() : call.space());
+                                                     : (stays ? x.space() : call.memory());
   const bool needs_copy =
       is_placed || conversion.literal || dtype != x.dtype() || space != x.space();
   if (needs_copy && conversion.copy == false) {

@@ -21,7 +21,7 @@ void require_gradients(const Call& call, const GraphState& graph, const Array& g
 
 Indexer neighbours_of(const Call& call, const GraphState& graph) {
   const IndexOperand neighbours = plan_operand(graph.neighbours.get());
-  note_use(neighbours.array, call.instance());
+  note_use(call, neighbours.array);
   return {call, "the graph", neighbours, {}, nullptr, 0, graph.atoms};
 }
 

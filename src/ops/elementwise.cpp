@@ -58,8 +58,9 @@ class Elementwise {
   }
 
   Array into_new() const {
+    if (has_only_numbers()) return folded();
     Array y = call_.allocate(shape_, result_dtype(function_, dtype_), order());
-    run(y, false);
+    run(call_, y, false);
     if (!is_inexact(y.dtype())) return y;
     Step step(call_.name(), {argument(0).array, argument(1).array, argument(2).array});
     return step ? record_elementwise(step, call_, function_, given_, y) : y;
@@ -77,7 +78,7 @@ class Elementwise {
     const bool adds = function_ == Function::add || function_ == Function::subtract;
     if (!adds && (is_tracked(&x) || is_tracked(other))) return replace(x);
     Step step(call_.name(), {other}, InPlaceOf{x});
-    run(x, true);
+    run(call_, x, true);
     if (!step) return;
     step.added([subtracts = function_ == Function::subtract](Pass& pass) {
       pass.add(0, subtracts ? -pass.gradient() : pass.take_gradient());
@@ -85,6 +86,20 @@ class Elementwise {
   }
 
  private:
+  // A gradient's rule computes with the numbers that it saved, as that of x^n does with n - 1.
+  bool has_only_numbers() const {
+    return shape_.empty() &&
+           std::all_of(given_, given_ + arity(function_), [](const ArrayOrScalar* operand) {
+             return operand->array() == nullptr || is_number(*operand->array());
+           });
+  }
+
+  Array folded() const {
+    Array y = owned_number({}, result_dtype(function_, dtype_));
+    run(call_.reaching(Space::host), y, false);
+    return y;
+  }
+
   // From copies, since the gradient may need the values that are about to be overwritten.
   void replace(const Array& x) const {
     const Array* other = given_[1]->array();
@@ -117,12 +132,11 @@ class Elementwise {
     const Scalar value = traits(function_).domain == Domain::logical
                              ? Scalar(ScalarAccess::is_nonzero(given))
                              : given;
-    if (call_.space() == Space::device) return scalar_array(call_, name, value, dtype_);
     element = ScalarAccess::element(value, call_.name(), name, dtype_);
-    return ArrayAccess::make({element.bytes, dtype_, Space::host, false, {}, {}});
+    return borrowed_number(element, dtype_);
   }
 
-  void run(const Array& y, bool may_alias) const {
+  void run(const Executor& exec, const Array& y, bool may_alias) const {
     ElementBytes elements[3];
     std::optional<Array> prepared[3];
     kernels::Mapping mapping{function_, dtype_, y, {}};
@@ -134,7 +148,7 @@ class Elementwise {
       mapping.inputs[k] = input;
     }
     std::fill(mapping.inputs + arity(function_), mapping.inputs + 3, mapping.inputs[0]);
-    kernels::map(call_, mapping);
+    kernels::map(exec, mapping);
   }
 
   Function function_;

@@ -41,10 +41,10 @@ Indexer::Indexer(const Call& call, const char* argument, const IndexOperand& ind
     fail<ShapeError>(call.name(), "the plan is for an extent of ", plan_->extent, ", but axis ",
                      axis, " of ", target, " has extent ", extent);
   }
-  if (plan_->offsets) note_use(*plan_->offsets, call.instance());
+  if (plan_->offsets) note_use(call, *plan_->offsets);
   if (plan_->sorted) {
-    note_use(plan_->sorted->targets, call.instance());
-    note_use(plan_->sorted->positions, call.instance());
+    note_use(call, plan_->sorted->targets);
+    note_use(call, plan_->sorted->positions);
   }
 }
 

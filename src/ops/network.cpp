@@ -34,21 +34,32 @@ void require_normalizable(const Call& call, const Array& x, double eps) {
   if (!(eps >= 0)) fail<ValueError>(call.name(), "eps = ", Scalar(eps), " is not 0 or more");
 }
 
-Array normalized_on_host(const Call& call, const kernels::host::Normalization& rows) {
-  Array y = call.allocate(rows.x.shape(), rows.x.dtype());
-  kernels::host::normalize_rows(call, y, rows, nullptr);
+// The host's loops need dense rows of one dtype, where a device's kernel reads any.
+Array for_normalizing(const Call& call, const Array& operand, DType dtype) {
+  return call.uses_device_kernels() ? operand : contiguous(cast_to(operand, dtype));
+}
+
+Array normalized(const Call& call, const kernels::Normalization& rows, DType dtype) {
+  const Order order = call.uses_device_kernels() ? order_of(rows.x) : Order::row_major;
+  Array y = call.allocate(rows.x.shape(), dtype, order);
+  kernels::normalize_rows(call, y, rows, nullptr);
   Step step(call.name(), {&rows.x, or_null(rows.weight), or_null(rows.bias)});
   if (!step) return y;
-  kernels::host::Normalization saved{rows.centres, rows.eps, step.save(rows.x)};
+  kernels::Normalization saved{rows.centres, rows.eps, step.save(rows.x)};
   if (rows.weight && step.needs(0)) saved.weight = step.save(*rows.weight);
-  return step.result(y, [saved](Pass& pass) {
-    const Array g = contiguous(pass.take_gradient());
-    const Call backward(backward_name, {{"a gradient", &g}});
-    if (pass.needs(1)) pass.add(1, g * normalized_on_host(backward, {true, saved.eps, saved.x}));
+  return step.result(y, [saved, order](Pass& pass) {
+    Array g = pass.take_gradient();
+    const Call backward(backward_name, {{"a gradient", &g}, {"a saved value", &saved.x}});
+    if (!is_dense(g, order)) {
+      Array dense = backward.allocate(g.shape(), g.dtype(), order);
+      kernels::copy(backward, dense, g);
+      g = std::move(dense);
+    }
+    if (pass.needs(1)) pass.add(1, g * normalized(backward, {true, saved.eps, saved.x}, g.dtype()));
     pass.add(2, g);
     if (!pass.needs(0)) return;
-    Array slopes = is_expendable(g) ? g : backward.allocate(g.shape(), g.dtype());
-    kernels::host::normalize_rows(backward, slopes, saved, &g);
+    Array slopes = is_expendable(g) ? g : backward.allocate(g.shape(), g.dtype(), order);
+    kernels::normalize_rows(backward, slopes, saved, &g);
     pass.add(0, std::move(slopes));
   });
 }
@@ -148,27 +159,16 @@ Array layer_norm(const Array& x, const LayerNormOptions& options) {
   require_one_each(call, "weight", weight, x.extent(-1));
   require_one_each(call, "bias", bias, x.extent(-1));
   const DType dtype = result_type(x, options.weight.value_or(x), options.bias.value_or(x));
-  const Array input = cast_to(x, dtype);
-
-  if (call.uses_device_kernels() || x.size() == 0) {
-    const Array centred = input - mean(input, {-1, true});
-    const Array y = centred / sqrt(mean(square(centred), {-1, true}) + options.eps);
-    const Array scaled = weight != nullptr ? y * *weight : y;
-    return bias != nullptr ? scaled + *bias : scaled;
-  }
-  const auto dense = [&](const Array* vector) {
-    return vector != nullptr ? std::optional(contiguous(cast_to(*vector, dtype))) : std::nullopt;
-  };
-  return normalized_on_host(call,
-                            {true, options.eps, contiguous(input), dense(weight), dense(bias)});
+  kernels::Normalization rows{true, options.eps, for_normalizing(call, x, dtype)};
+  if (weight != nullptr) rows.weight = for_normalizing(call, *weight, dtype);
+  if (bias != nullptr) rows.bias = for_normalizing(call, *bias, dtype);
+  return normalized(call, rows, dtype);
 }
 
 Array normalize(const Array& x, const NormalizeOptions& options) {
   const Call call("xp::normalize", {{"x", &x}});
   require_normalizable(call, x, options.eps);
-  if (call.uses_device_kernels() || x.size() == 0)
-    return x / maximum(linalg::vector_norm(x, {-1, true}), options.eps);
-  return normalized_on_host(call, {false, options.eps, contiguous(x)});
+  return normalized(call, {false, options.eps, for_normalizing(call, x, x.dtype())}, x.dtype());
 }
 
 Array linear(const Array& x, const Array& weight, const Array& bias, const LinearOptions& options) {

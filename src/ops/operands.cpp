@@ -66,23 +66,16 @@ Array apart_from_or_same(const Executor& exec, const Array& input, const Array& 
   return same_elements(input, written) ? input : apart_from(exec, input, written);
 }
 
-Array scalar_array(const Executor& exec, const char* argument, const Scalar& value, DType dtype) {
-  const ElementBytes element = ScalarAccess::element(value, exec.name(), argument, dtype);
-  Array array = exec.allocate({}, dtype);
-  kernels::fill(exec, array, element);
-  return array;
+Array number_operand(const Executor& exec, const char* argument, const Scalar& value, DType dtype) {
+  return owned_number(ScalarAccess::element(value, exec.name(), argument, dtype), dtype);
 }
 
 void copy_across(const Executor& exec, const Array& to, const Array& from) {
   if (to.size() == 0) return;
   if (to.space() == from.space() || to.space() == Space::shared || from.space() == Space::shared) {
     const Executor both = exec.reaching(to.space()).reaching(from.space());
-    // The host may not touch shared memory while the device's kernels still use it.
-    if (both.space() == Space::host &&
-        (to.space() == Space::shared || from.space() == Space::shared))
-      runtime::fence(exec.reaching(Space::device).instance());
-    note_use(to, both.instance());
-    note_use(from, both.instance());
+    note_use(both, to);
+    note_use(both, from);
     kernels::copy(both, to, apart_from_or_same(both, from, to));
     // The caller orders only its own instance.
     if (both.instance().backend != exec.instance().backend) runtime::fence(both.instance());
@@ -93,7 +86,8 @@ void copy_across(const Executor& exec, const Array& to, const Array& from) {
   const Executor sender = exec.reaching(from.space());
   const Executor receiver = exec.reaching(to.space());
   const Instance device = (to.space() == Space::device ? receiver : sender).instance();
-  note_use(to.space() == Space::device ? to : from, device);
+  note_use(sender, from);
+  note_use(receiver, to);
   const Order order = order_of(to);
   const bool is_packed = from.dtype() == to.dtype() && is_dense(from, order);
   const Array packed = is_packed ? from : sender.allocate(to.shape(), to.dtype(), order);
@@ -108,7 +102,6 @@ void copy_across(const Executor& exec, const Array& to, const Array& from) {
 }
 
 Array on_host(const Executor& exec, const Array& array, Order order) {
-  runtime::fence(exec.instance());
   const Executor host = exec.reaching(Space::host);
   Array copy = host.allocate(array.shape(), array.dtype(), order);
   copy_across(array.space() == Space::device ? exec : host, copy, array);
@@ -117,7 +110,13 @@ Array on_host(const Executor& exec, const Array& array, Order order) {
 
 Scalar element_at(const Executor& exec, const Array& array, int64_t position) {
   const int64_t offset = loop_over({&array}, 0, array.ndim()).offsets(position)[0];
-  return ScalarAccess::load(array.dtype(), on_host(exec, restride(array, {}, {}, offset)).data());
+  const char* address = bytes_of(array) + offset * itemsize(array.dtype());
+  const Executor reader =
+      exec.reaching(array.space() == Space::device ? Space::device : Space::host);
+  note_use(reader, array);
+  ElementBytes element;
+  runtime::read_back(reader.instance(), element.bytes, address, itemsize(array.dtype()));
+  return ScalarAccess::load(array.dtype(), element.bytes);
 }
 
 std::string subscript(const Shape& shape, int64_t position) {

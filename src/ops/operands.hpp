@@ -6,6 +6,7 @@
 
 #include "core/call.hpp"
 #include "core/message.hpp"
+#include "core/number.hpp"
 #include "kernels/kernels.hpp"
 
 namespace xp::detail {
@@ -30,8 +31,8 @@ Array apart_from(const Executor& exec, const Array& input, const Array& written)
 /// The same, but where an element is read just before it is written, `input` may be `written`.
 Array apart_from_or_same(const Executor& exec, const Array& input, const Array& written);
 
-/// A rank-0 array of `dtype`; a ValueError unless the value fits.
-Array scalar_array(const Executor& exec, const char* argument, const Scalar& value, DType dtype);
+/// A number of `dtype`, for the kernels that core/number.hpp lists; a ValueError unless it fits.
+Array number_operand(const Executor& exec, const char* argument, const Scalar& value, DType dtype);
 
 /// Casts between operands of one shape in any two memory spaces. Across spaces it fences.
 void copy_across(const Executor& exec, const Array& to, const Array& from);

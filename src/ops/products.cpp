@@ -52,13 +52,10 @@ bool multiply_in_parts(const Call& call, const kernels::Product& product) {
   if (product.c.size() > 4096 || inner < 32 * length) return false;
   const int64_t parts = inner / length;
   const int64_t rest = inner - parts * length;
-  const Array sums =
-      call.allocate(joined({parts + (rest > 0 ? 1 : 0)}, product.c.shape()), a.dtype());
-  kernels::product(
-      call,
-      {narrow(sums, 0, 0, parts),
-       restride(a, {parts, a.shape()[0], length}, joined({length * a.strides()[1]}, a.strides())),
-       restride(b, {parts, length, b.shape()[1]}, joined({length * b.strides()[0]}, b.strides()))});
+  const kernels::Product split =
+      kernels::split_sums(call, product, parts, length, parts + (rest > 0 ? 1 : 0));
+  const Array& sums = split.c;
+  kernels::product(call, {narrow(sums, 0, 0, parts), split.a, split.b});
   if (rest > 0) {
     kernels::product(call, {first_slice(narrow(sums, 0, parts, 1)),
                             narrow(a, 1, inner - rest, rest), narrow(b, 0, inner - rest, rest)});
@@ -70,7 +67,13 @@ bool multiply_in_parts(const Call& call, const kernels::Product& product) {
 
 void multiply_into(const Call& call, kernels::Product product) {
   if (product.c.size() == 0) return;
-  if (product.a.extent(-1) == 0) {
+  // A device's kernels for floats split long sums themselves, and write both of the results.
+  const bool is_fused = call.uses_device_kernels() && is_float(product.c.dtype());
+  if (product.activated != nullptr && product.activation && !is_fused) {
+    multiply_into(call, {product.c, product.a, product.b, product.bias});
+    return kernels::map(call, *product.activation, *product.activated, product.c, product.c);
+  }
+  if (product.a.extent(-1) == 0 && !is_fused) {
     kernels::fill(call, product.c, {});
     return kernels::finish_product(call, product);
   }
@@ -80,7 +83,7 @@ void multiply_into(const Call& call, kernels::Product product) {
                          joined(batch, {factor->extent(-2), factor->extent(-1)}));
   }
   stack_rows(product);
-  if (!multiply_in_parts(call, product)) kernels::product(call, product);
+  if (is_fused || !multiply_in_parts(call, product)) kernels::product(call, product);
 }
 
 // matmul(left, right), laid out as the factor that it is the gradient of.
@@ -99,6 +102,24 @@ Array as_rows(const Array& matrices) {
                             matrices.extent(-1)});
 }
 
+// The other activations' gradients need their input.
+bool slope_follows_from_result(Function activation) {
+  return activation == Function::tanh || activation == Function::relu;
+}
+
+Function backward_of(Function activation) {
+  switch (activation) {
+      // clang-format off
+    case Function::tanh: return Function::tanh_backward;
+    case Function::relu: return Function::relu_backward;
+    case Function::sigmoid: return Function::sigmoid_backward;
+    case Function::silu: return Function::silu_backward;
+    case Function::gelu: return Function::gelu_backward;
+    default: return Function::gelu_tanh_backward;
+      // clang-format on
+  }
+}
+
 // Inputs: a, b and the bias. Each factor is saved for the other's gradient alone.
 Rule product_rule(Step& step, const kernels::Product& product) {
   return [a = step.needs(1) ? step.save(product.a) : Array(),
@@ -107,9 +128,7 @@ Rule product_rule(Step& step, const kernels::Product& product) {
           turns_a = is_transposed(product.a), turns_b = is_transposed(product.b),
           shares_b = product.b.ndim() == 2](Pass& pass) {
     Array g = pass.take_gradient();
-    if (activation)
-      g = reusing(activation == Function::tanh ? Function::tanh_backward : Function::relu_backward,
-                  std::move(g), c);
+    if (activation) g = reusing(backward_of(*activation), std::move(g), c);
     if (pass.needs(0)) pass.add(0, product_like(g, matrix_transpose(b), turns_a));
     if (pass.needs(1))
       pass.add(1, product_like(matrix_transpose(shares_b ? as_rows(a) : a),
@@ -129,10 +148,6 @@ Array along_last(const Call& call, const char* argument, const Array& x, int64_t
 
 Array matrix_product(const Call& call, const Array& x1, const Array& x2, const Array* bias,
                      std::optional<Function> activation) {
-  // The other activations' gradients need their input, which the fused product never stores.
-  if (activation && activation != Function::tanh && activation != Function::relu &&
-      (is_tracked(&x1) || is_tracked(&x2) || is_tracked(bias)))
-    return elementwise(*activation, matrix_product(call, x1, x2, bias));
   require_axes(call, "x1", x1);
   require_axes(call, "x2", x2);
   const Array a = x1.ndim() == 1 ? restride(x1, {1, x1.size()}, {0, x1.strides()[0]}) : x1;
@@ -147,14 +162,17 @@ Array matrix_product(const Call& call, const Array& x1, const Array& x2, const A
   if (is_bool(dtype)) fail<TypeError>(call.name(), "the operands must be numbers, not bool");
   Shape shape = broadcast_pair(call.name(), batch_axes(a), batch_axes(b));
   Step step(call.name(), {&a, &b, bias});
-  Array c = call.allocate(joined(shape, {a.extent(-2), b.extent(-1)}), dtype);
+  const Array c = call.allocate(joined(shape, {a.extent(-2), b.extent(-1)}), dtype);
   const Array offsets = bias != nullptr ? contiguous(cast_to(*bias, dtype)) : Array();
-  const kernels::Product product{c, a, b, bias != nullptr ? &offsets : nullptr, activation};
+  const bool keeps_input = step && activation && !slope_follows_from_result(*activation);
+  Array y = keeps_input ? call.allocate(c.shape(), dtype) : c;
+  const kernels::Product product{
+      c, a, b, bias != nullptr ? &offsets : nullptr, activation, keeps_input ? &y : nullptr};
   multiply_into(call, product);
-  if (step) c = step.result(c, product_rule(step, product));
+  if (step) y = step.result(y, product_rule(step, product));
   if (x1.ndim() > 1) shape.push_back(a.extent(-2));
   if (x2.ndim() > 1) shape.push_back(b.extent(-1));
-  return restride(c, shape, dense_strides(shape));
+  return restride(y, shape, dense_strides(shape));
 }
 
 }  // namespace detail

@@ -30,7 +30,7 @@ void combine_at(Combine kind, const Array& x, const IndexOperand& indices,
                        " or a scalar");
     }
   }
-  const Array updates = values.scalar ? scalar_array(call, "values", *values.scalar, x.dtype())
+  const Array updates = values.scalar ? number_operand(call, "values", *values.scalar, x.dtype())
                                       : apart_from(call, values.array, x);
   const Array rows = updates.ndim() == 0 ? stretch_to(updates, shape) : updates;
   indexer.keep_apart_from(x);

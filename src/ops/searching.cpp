@@ -152,14 +152,14 @@ Array isin(const ArrayOrScalar& x1, const ArrayOrScalar& x2, const IsinOptions& 
   const Call call("xp::isin", {{"x1", x1.array()}, {"x2", x2.array()}});
   if (x1.array() == nullptr && x2.array() == nullptr)
     fail<TypeError>(call.name(), "one operand at least must be an array");
-  if (const auto number = stand_in_for(x1, x2)) return isin(*number, x2, options);
-  if (const auto number = stand_in_for(x2, x1)) return isin(x1, *number, options);
+  if (x2.array() == nullptr) return options.invert ? not_equal(x1, x2) : equal(x1, x2);
+  if (x1.array() == nullptr) return options.invert ? all(not_equal(x1, x2)) : any(equal(x1, x2));
   if (const auto mixed = mixed_signs(x1, x2))
     return where(mixed->fits, isin(mixed->values, x2, options), options.invert);
   const DType dtype = common_dtype(x1, x2);
-  const Array elements = as_array(call, "x1", x1, dtype);
+  const Array elements = cast_to(*x1.array(), dtype);
   Array flat = reshape(elements, {-1});
-  Array set = reshape(as_array(call, "x2", x2, dtype), {-1});
+  Array set = reshape(cast_to(*x2.array(), dtype), {-1});
   if (set.size() == 0) return filled_with(call, elements.shape(), bool_, options.invert);
   if (is_complex(dtype)) {  // these have no order to search by, so number them
     const Array numbers = unique_inverse(concat({flat, set})).inverse_indices;

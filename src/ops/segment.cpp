@@ -38,7 +38,7 @@ void mean_into(const Call& call, Indexer& ids, const Array& y, const Array& data
   // In double, where a count is exact and a long sum does not stall.
   const Array counts = zeroed(call, {y.shape()[0]}, float64, Order::row_major);
   ids.scatter(Combine::sum, counts,
-              stretch_to(scalar_array(call, "a count", 1, float64), {data.shape()[0]}));
+              stretch_to(number_operand(call, "a count", 1, float64), {data.shape()[0]}));
   by_columns(ids, y, data, [&](const Array& means, const Array& values) {
     const Array sums = zeroed(call, means.shape(), float64, order_of(y));
     ids.scatter(Combine::sum, sums, values);

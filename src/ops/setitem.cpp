@@ -18,7 +18,7 @@ void setitem_at(const Array& x, const Array& given_mask, const ValueOperand& val
   if (is_tracked(&x) || (!values.scalar && is_tracked(&values.array))) {
     return assign_chosen(
         call, x,
-        values.scalar ? scalar_array(call, "values", *values.scalar, x.dtype()) : values.array,
+        values.scalar ? number_operand(call, "values", *values.scalar, x.dtype()) : values.array,
         [&](const Array& places, const Array& numbers) {
           setitem_at(places, given_mask, {numbers});
         });
@@ -27,7 +27,7 @@ void setitem_at(const Array& x, const Array& given_mask, const ValueOperand& val
   const Array mask = apart_from(call, given_mask, x);
   if (values.scalar) {
     return kernels::assign_row(
-        call, x, mask, stretch_to(scalar_array(call, "values", *values.scalar, x.dtype()), row));
+        call, x, mask, stretch_to(number_operand(call, "values", *values.scalar, x.dtype()), row));
   }
 
   const Array& given = values.array;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 #include "kernels/tasks.hpp"
 #include "ops/composition.hpp"
@@ -34,9 +35,9 @@ Array run_map(std::span<const Array> inputs, DType dtype, Destination destinatio
   }
   int order[max_rank];
   std::iota(order, order + y.ndim(), 0);
-  std::stable_sort(order, order + y.ndim(), [&](int a, int b) {
-    return std::abs(y.strides()[a]) < std::abs(y.strides()[b]);
-  });
+  // GCC 12 sees a read past the array in the branch of std::sort that takes more than 16 elements.
+  std::ranges::partial_sort(order, order + y.ndim(), order + y.ndim(), {},
+                            [&](int axis) { return std::pair(std::abs(y.strides()[axis]), axis); });
   for (const int axis : std::span(order, y.ndim())) {
     if (shape[axis] == 1) continue;
     bool continues = plan.rank > 0;

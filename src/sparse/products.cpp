@@ -118,7 +118,7 @@ Array spmm_into(const SparsePlan& graph, const Array& values, const Array& x,
   const SparsePlan matrix = options.transpose ? graph.transpose() : graph;
   const Array* order = options.transpose ? &graph.transpose_order() : nullptr;
   for (const Array* part : {&matrix.offsets(), &matrix.columns(), order}) {
-    if (part != nullptr) note_use(*part, call.instance());
+    if (part != nullptr) note_use(call, *part);
   }
 
   Step step(call.name(), {&values, &x}, destination);

@@ -1,7 +1,7 @@
 foreach(name five_calls kokkos_only user_map)
   add_library(xp_${name} OBJECT ${name}.cpp)
   target_link_libraries(xp_${name} PRIVATE xp::xp)
-  xp_warnings(xp_${name})
+  xp_compile_strictly(xp_${name})
 endforeach()
 
 # nvcc has no -fsyntax-only.

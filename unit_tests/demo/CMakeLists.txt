@@ -2,7 +2,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_executable(xp_lj_support_tests data_file_test.cpp neighbours_test.cpp)
 target_link_libraries(xp_lj_support_tests PRIVATE xp_lj_support GTest::gtest_main GTest::gmock)
-xp_warnings(xp_lj_support_tests)
+xp_compile_strictly(xp_lj_support_tests)
 add_test(NAME demo.support COMMAND xp_lj_support_tests)
 
 set(end_to_end ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end_test.py)

@@ -1,10 +1,10 @@
 add_library(xp_faulty_plugin MODULE faulty_plugin.cpp)
 target_link_libraries(xp_faulty_plugin PRIVATE xp_lammps_glue)
-xp_warnings(xp_faulty_plugin)
+xp_compile_strictly(xp_faulty_plugin)
 
 add_library(xp_other_lammps MODULE other_lammps.cpp)
 target_link_libraries(xp_other_lammps PRIVATE xp_lammps_glue)
-xp_warnings(xp_other_lammps)
+xp_compile_strictly(xp_other_lammps)
 # Building xp_faulty_plugin builds everything that only these tests need.
 add_dependencies(xp_faulty_plugin xp_other_lammps)
 
@@ -20,7 +20,7 @@ if(TARGET xp_deepmd_model)
   target_include_directories(xp_plugin_without_mpi SYSTEM PRIVATE ${XP_LAMMPS_SOURCE_DIR}/src
                                                                   ${XP_LAMMPS_SOURCE_DIR}/src/STUBS)
   set_target_properties(xp_plugin_without_mpi PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  xp_warnings(xp_plugin_without_mpi)
+  xp_compile_strictly(xp_plugin_without_mpi)
   xp_compile_in_batches(xp_plugin_without_mpi)
   add_dependencies(xp_faulty_plugin xp_plugin_without_mpi)
 endif()

@@ -18,6 +18,7 @@ namespace xp_test {
 
 using xp::Array;
 using Exec = Kokkos::DefaultExecutionSpace;
+inline constexpr bool has_device = !std::is_same_v<Exec, Kokkos::DefaultHostExecutionSpace>;
 
 /// Row-major, unless strides are given or drawn.
 Array upload(const Tensor& tensor);

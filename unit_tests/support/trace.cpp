@@ -2,6 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <string_view>
 
 namespace xp_test {
@@ -61,6 +62,10 @@ class Listener {
   tools::EventSet previous_;
 };
 
+struct CountOnes {
+  KOKKOS_FUNCTION void operator()(int /*i*/, int& total) const { ++total; }
+};
+
 }  // namespace
 
 Trace record(const std::function<void()>& work) {
@@ -68,6 +73,18 @@ Trace record(const std::function<void()>& work) {
   const Listener listener(trace);
   work();
   return trace;
+}
+
+Trace record_warm(const std::function<void()>& work) {
+  work();
+  return record(work);
+}
+
+std::size_t fences_of_one_wait() {
+  int total = 0;
+  const Trace trace =
+      record_warm([&] { Kokkos::parallel_reduce("probe", 100, CountOnes{}, total); });
+  return std::max<std::size_t>(trace.instance_fences.size(), 1);
 }
 
 }  // namespace xp_test

@@ -26,5 +26,12 @@ struct Trace {
 
 /// `work` must keep to the calling thread.
 Trace record(const std::function<void()>& work);
+/// The same for a second run, once the first has filled the pool.
+Trace record_warm(const std::function<void()>& work);
+
+/// The fences that the default back end reports for one reduction into a host scalar, which is the
+/// one wait of a call that checks its indices. SYCL reports two; no back end is allowed fewer than
+/// one.
+std::size_t fences_of_one_wait();
 
 }  // namespace xp_test

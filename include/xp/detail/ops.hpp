@@ -21,6 +21,7 @@ struct ViewFactory {
   void* slot;
   DType dtype;
   Space space;
+  Home home;
   int rank;  // negative for a DynRankView
 };
 

@@ -10,12 +10,8 @@
 #include <type_traits>
 
 #include "xp/array.hpp"
+#include "xp/detail/kokkos_private.hpp"
 #include "xp/detail/ops.hpp"
-
-namespace Kokkos {
-template <typename DataType, class... Properties>
-class DynRankView;  // declared here, to spare every user its header
-}
 
 namespace xp::detail {
 
@@ -32,8 +28,14 @@ inline constexpr Space space_of =
         ? Space::device
         : (has_device && reaches<DefaultSpace, Memory> ? Space::shared : Space::host);
 
+/// A View's own execution space says where it is meant to be used.
 template <class V>
-concept DynamicRankView = AnyView<V> && requires(const V& view) { view.ConstDownCast(); };
+inline constexpr Home home_of =
+    has_device && std::is_same_v<typename V::execution_space, DefaultSpace> ? Home::device
+                                                                            : Home::host;
+
+template <class V>
+concept DynamicRankView = AnyView<V> && WrapsFullRankView<V>;
 
 inline constexpr int dynamic_rank = -1;
 inline constexpr int dyn_rank_view_axes = 7;
@@ -56,7 +58,8 @@ Descriptor describe(const V& view) {
                         .space = space_of<typename V::memory_space>,
                         .writable = !std::is_const_v<Value>,
                         .shape = {},
-                        .strides = {}};
+                        .strides = {},
+                        .home = home_of<V>};
   if constexpr (static_rank<V>() != 0) {
     for (unsigned axis = 0; axis < view.rank(); ++axis) {
       descriptor.shape.push_back(view.extent(axis));
@@ -118,13 +121,12 @@ using FreshView =
 /// The layout for the first `rank` axes of a View; axes past the shape have extent 1.
 template <class Layout>
 Layout make_layout(int rank, const Shape& shape, const Strides& strides = {}) {
-  Layout layout;
-  for (int axis = 0; axis < max_rank; ++axis) {
+  Layout layout;  // Its constructor marks every axis as absent.
+  for (int axis = 0; axis < rank; ++axis) {
     const bool given = axis < shape.size();
-    layout.dimension[axis] = given ? static_cast<std::size_t>(shape[axis])
-                                   : (axis < rank ? 1 : KOKKOS_IMPL_CTOR_DEFAULT_ARG);
+    layout.dimension[axis] = given ? static_cast<std::size_t>(shape[axis]) : 1;
     if constexpr (std::is_same_v<Layout, Kokkos::LayoutStride>) {
-      layout.stride[axis] = given ? static_cast<std::size_t>(strides[axis]) : (axis < rank ? 1 : 0);
+      layout.stride[axis] = given ? static_cast<std::size_t>(strides[axis]) : 1;
     }
   }
   return layout;
@@ -138,7 +140,8 @@ V new_view(const char* label, const Shape& shape, [[maybe_unused]] Instance inst
     return V(new_view<Full>(label, shape, instance), static_cast<std::size_t>(shape.size()));
   } else {
     const auto layout = make_layout<typename V::array_layout>(static_rank<V>(), shape);
-    if constexpr (space_of<typename V::memory_space> == Space::device) {
+    if constexpr (has_device &&
+                  std::is_same_v<typename V::memory_space, DefaultSpace::memory_space>) {
       // Without an instance, a device allocation fences every other.
       const DefaultSpace exec = instance.backend == Backend::device && instance.handle != nullptr
                                     ? *static_cast<const DefaultSpace*>(instance.handle)
@@ -162,8 +165,12 @@ Result produce(const Operation& operation) {
     return operation(Destination{});
   } else {
     Result view;
-    const ViewFactory factory{&allocate_into<Result>, &view, dtype_of<typename Result::value_type>,
-                              space_of<typename Result::memory_space>, static_rank<Result>()};
+    const ViewFactory factory{&allocate_into<Result>,
+                              &view,
+                              dtype_of<typename Result::value_type>,
+                              space_of<typename Result::memory_space>,
+                              home_of<Result>,
+                              static_rank<Result>()};
     operation(Destination{.factory = &factory});
     return view;
   }
@@ -178,19 +185,10 @@ auto alias_view(const V& source, const Array& window) {
   if constexpr (Rank == dynamic_rank) {
     return Result(alias_view<dyn_rank_view_axes>(source, window),
                   static_cast<std::size_t>(window.ndim()));
-  } else if constexpr (DynamicRankView<V>) {
-    return alias_view<Rank>(source.ConstDownCast(), window);
   } else {
-    auto* data = static_cast<Value*>(window.data());
-    const Result unowned(data,
-                         make_layout<Kokkos::LayoutStride>(Rank, window.shape(), window.strides()));
-    // Kokkos has no public way to share an allocation under new strides.
-    if constexpr (requires { unowned.data_handle().tracker(); }) {
-      return Result(typename Result::data_handle_type(source.impl_track(), data),
-                    unowned.mapping());
-    } else {
-      return Result(source.impl_track(), unowned.impl_map());
-    }
+    return share_allocation(
+        source, Result(static_cast<Value*>(window.data()),
+                       make_layout<Kokkos::LayoutStride>(Rank, window.shape(), window.strides())));
   }
 }
 

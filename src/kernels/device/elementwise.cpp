@@ -11,7 +11,7 @@ template <class T>
 struct Move {
   Walker<2> walker;
   T* to;
-  const T* from;
+  Elements<T> from;
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
     const auto place = walker(i);
@@ -23,12 +23,11 @@ template <class To>
 struct Cast {
   Walker<2> walker;
   To* to;
-  const void* from;
-  DType from_dtype;
+  Converted<To> from;
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
     const auto place = walker(i);
-    to[place.offset[0]] = load_element<To>(from, from_dtype, place.offset[1]);
+    to[place.offset[0]] = from[place.offset[1]];
   }
 };
 
@@ -48,12 +47,12 @@ void copy(const Executor& exec, const Array& to, const Array& from) {
   if (to.dtype() == from.dtype()) {
     return visit_size(to.dtype(), [&]<class T>(T) {
       launch_on_device(exec, "xp::copy", to.size(),
-                       Move<T>{walker, data_of<T>(to), data_of<T>(from)});
+                       Move<T>{walker, data_of<T>(to), Elements<T>(from)});
     });
   }
   visit_dtype(to.dtype(), [&]<class To>(To) {
     launch_on_device(exec, "xp::copy", to.size(),
-                     Cast<To>{walker, data_of<To>(to), from.data(), from.dtype()});
+                     Cast<To>{walker, data_of<To>(to), Converted<To>(from)});
   });
 }
 

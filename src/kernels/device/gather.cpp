@@ -58,16 +58,16 @@ bool gather(const Executor& exec, const IndexedAccess& access) {
   const IndexedWalk walk = walk_indexed(layout, 1);
   int64_t faults = 0;
   visit_size(layout.table_dtype, [&]<class T>(T) {
-    const Gather<T> functor{walk.walker,
+    const Gather<T> functor{Walker<3>(walk.loop, walk.marked_axis),
                             data_of<T>(access.dense),
                             {access.index.data(), access.index.dtype()},
                             data_of<T>(access.table),
                             layout.along.stride[table_role],
                             access.rule};
     if (access.verified) {
-      launch_on_device(exec, "xp::gather", walk.threads, functor);
+      launch_on_device(exec, "xp::gather", walk.loop.size(), functor);
     } else {
-      Kokkos::parallel_reduce("xp::gather", device_range(exec, walk.threads), functor, faults);
+      Kokkos::parallel_reduce("xp::gather", device_range(exec, walk.loop.size()), functor, faults);
     }
   });
   return faults == 0;

@@ -9,12 +9,12 @@
 namespace xp::detail::kernels::device {
 
 struct IndexedWalk {
-  Walker<3> walker;
-  int64_t threads;
+  Loop loop;
+  int marked_axis;
 };
 
 /// One thread for each `rows_per_thread` rows of each column, in the order of the dense operand's
-/// memory. The walker's coordinate numbers the group of rows; its table offset lacks the index.
+/// memory. The marked axis numbers the groups of rows, and the table's offset lacks the index.
 inline IndexedWalk walk_indexed(const IndexedLayout& layout, int64_t rows_per_thread) {
   const Offsets& step = layout.along.stride;
   const Axis groups{ceil_div(layout.along.extent, rows_per_thread),
@@ -27,7 +27,7 @@ inline IndexedWalk walk_indexed(const IndexedLayout& layout, int64_t rows_per_th
   };
   for (; place > 0 && is_outside(loop.axes[place - 1]); --place)
     std::swap(loop.axes[place - 1], loop.axes[place]);
-  return {Walker<3>(loop, place), loop.size()};
+  return {loop, place};
 }
 
 }  // namespace xp::detail::kernels::device

@@ -11,10 +11,9 @@ namespace {
 
 template <class T, KernelKind Kind>
 struct Map {
-  Walker<max_operands> walker;
+  Walker<max_operands, max_rank> walker;
   void* y;
-  const void* inputs[3];
-  DType dtypes[3];
+  Converted<T> inputs[3];
   int arity;
   Function function;
 
@@ -34,12 +33,10 @@ struct Map {
   KOKKOS_FUNCTION void operator()(int64_t i) const {
     const auto place = walker(i);
     const T a = Kind == KernelKind::cheap && function == Function::where
-                    ? cast<T>(load_element<bool>(inputs[0], dtypes[0], place.offset[1]))
-                    : load_element<T>(inputs[0], dtypes[0], place.offset[1]);
-    const T b = arity > 1 ? load_element<T>(inputs[1], dtypes[1], place.offset[2]) : a;
-    const T c = Kind == KernelKind::cheap && arity > 2
-                    ? load_element<T>(inputs[2], dtypes[2], place.offset[3])
-                    : a;
+                    ? cast<T>(inputs[0].is_true(place.offset[1]))
+                    : inputs[0][place.offset[1]];
+    const T b = arity > 1 ? inputs[1][place.offset[2]] : a;
+    const T c = Kind == KernelKind::cheap && arity > 2 ? inputs[2][place.offset[3]] : a;
 #define XP_TRY(name, ...) try_function<Function::name>(place.offset[0], a, b, c);
     XP_ALL_FUNCTIONS(XP_TRY)
 #undef XP_TRY
@@ -53,14 +50,15 @@ struct DivideElements : Map<T, KernelKind::division> {};
 }  // namespace
 
 void map(const Executor& exec, const Mapping& mapping) {
-  const auto& [a, b, c] = mapping.inputs;
-  const Walker<max_operands> walker(plan_loop({&mapping.y, a, b, c}));
+  const Array& a = *mapping.inputs[0];
+  const Array& b = *mapping.inputs[1];
+  const Array& c = *mapping.inputs[2];
+  const Walker<max_operands, max_rank> walker(plan_loop({&mapping.y, &a, &b, &c}));
   visit_dtype(mapping.dtype, [&]<class T>(T) {
     const auto kernel = [&]<KernelKind Kind>(std::integral_constant<KernelKind, Kind>) {
       return Map<T, Kind>{walker,
                           mapping.y.data(),
-                          {a->data(), b->data(), c->data()},
-                          {a->dtype(), b->dtype(), c->dtype()},
+                          {Converted<T>(a), Converted<T>(b), Converted<T>(c)},
                           arity(mapping.function),
                           mapping.function};
     };

@@ -24,7 +24,7 @@ struct Assign {
   Walker<3> walker;
   T* x;
   const void* selector;  // the mask, or the row numbers
-  const T* values;
+  Elements<T> values;
   int64_t row_step;
   bool numbered;
 
@@ -47,7 +47,7 @@ void assign(const Executor& exec, const Array& x, const Array& selector, const A
   const Walker<3> walker(plan_loop({&x, &spread_selector, &spread_row}));
   visit_size(x.dtype(), [&]<class T>(T) {
     launch_on_device(exec, "xp::assign_masked", x.size(),
-                     Assign<T>{walker, data_of<T>(x), selector.data(), data_of<T>(first_row),
+                     Assign<T>{walker, data_of<T>(x), selector.data(), Elements<T>(first_row),
                                row_step, selector.dtype() == int64});
   });
 }

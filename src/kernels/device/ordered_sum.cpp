@@ -44,8 +44,7 @@ struct SumRuns {
   Walker<2> walker;  // (values, table) over the updates, which are marked, and the columns
   SortedUpdates updates;
   T* table;
-  const void* values;
-  DType value_dtype;
+  RealParts<T> values;
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
     const auto place = walker(i);
@@ -56,7 +55,7 @@ struct SumRuns {
     T sum = slot;
     for (; k < updates.count && updates.targets[k] == target; ++k) {
       const int64_t position = updates.positions != nullptr ? updates.positions[k] : k;
-      sum += load_real<T>(values, value_dtype, position * updates.position_step + place.offset[0]);
+      sum += values[position * updates.position_step + place.offset[0]];
     }
     slot = sum;
   }
@@ -130,7 +129,7 @@ void ordered_sum(const Executor& exec, const IndexedAccess& access, const Indexe
   visit_float(layout.table_dtype, [&]<class T>(T) {
     launch_on_device(exec, "xp::scatter::ordered_sum", threads.size(),
                      SumRuns<T>{Walker<2>(threads, 0), sorted, data_of<T>(access.table),
-                                access.dense.data(), layout.dense_dtype});
+                                RealParts<T>(access.dense)});
   });
 }
 

@@ -1,7 +1,7 @@
 #include "kernels/device/walker.hpp"
 
 #include "core/sort_key.hpp"
-#include "kernels/index_tools.hpp"
+#include "kernels/device/pair_sorts.hpp"
 
 namespace xp::detail::kernels::device {
 namespace {
@@ -66,7 +66,6 @@ struct WriteOrder {
 
 }  // namespace
 
-// Long lines are sorted all together by key, and then, stably, by line.
 void argsort(const Executor& exec, const Array& order, const Array& x, bool descending) {
   const int last = x.ndim() - 1;
   const int64_t length = x.shape()[last];
@@ -83,8 +82,12 @@ void argsort(const Executor& exec, const Array& order, const Array& x, bool desc
   launch_on_device(
       exec, "xp::sort::keys", count,
       PairKeys{lines, data_of<uint64_t>(pairs.targets), data_of<int64_t>(pairs.positions)});
-  pairs = sort_pairs(exec, pairs, all_key_bits(x.dtype()));
-  if (count > length) {
+  // A vendor's sort takes no lines, so it sorts all of them by key and then, stably, by line. That
+  // pays only where merging each line would take many launches.
+  const bool merges_lines = count > length && length <= 16384;
+  pairs = merges_lines ? merge_sort(exec, pairs, length)
+                       : sort_pairs(exec, pairs, all_key_bits(x.dtype()));
+  if (count > length && !merges_lines) {
     launch_on_device(
         exec, "xp::sort::lines", count,
         NumberLines{Divider(static_cast<uint64_t>(length)), data_of<uint64_t>(pairs.targets),

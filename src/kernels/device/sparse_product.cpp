@@ -1,14 +1,13 @@
-// A warp or less for each row and head, with its lanes across the width, so that every read of a
-// dense row coalesces. No atomics: the sums have the same bits on every run.
+// Neighbouring lanes lie across the width, so that every read of a dense row coalesces. No atomics:
+// the sums have the same bits on every run.
+
+#include "kernels/device/teams.hpp"
 
 #include "kernels/device/walker.hpp"
-
 #include "kernels/kernels.hpp"
 
 namespace xp::detail::kernels::device {
 namespace {
-
-using RowPolicy = Kokkos::TeamPolicy<DeviceExec>;
 
 template <class T>
 struct HeadRows {
@@ -23,88 +22,100 @@ struct HeadRows {
   int64_t stride;
 };
 
-template <class T, bool Samples>
-struct MultiplyRows {
-  Walker<2> walker;  // gives (row, head)
+template <class T>
+struct SparseOperands {
+  explicit SparseOperands(const SparseProduct& product)
+      : offsets(data_of<const int64_t>(product.offsets)),
+        columns(data_of<const int32_t>(product.columns)),
+        values(product.values),
+        of_rows(product.of_rows),
+        of_columns(product.of_columns) {}
+
   const int64_t* offsets;
   const int32_t* columns;
-  const int64_t* order;
   HeadRows<T> values;
   HeadRows<T> of_rows;
   HeadRows<T> of_columns;
-  int64_t width;
-  int64_t items;
-  int64_t items_per_team;
+};
 
-  KOKKOS_FUNCTION void operator()(const RowPolicy::member_type& team) const {
-    const int64_t first = team.league_rank() * items_per_team;
-    const int64_t last = Kokkos::min(first + items_per_team, items);
-    const auto across = Kokkos::ThreadVectorRange(team, width);
-    for (int64_t item = first + team.team_rank(); item < last; item += team.team_size()) {
-      const auto place = walker(item);
-      const int64_t head = place.offset[1];
-      const int64_t begin = offsets[place.offset[0]];
-      const int64_t end = offsets[place.offset[0] + 1];
-      T* own = of_rows(head, place.offset[0]);
-      if constexpr (Samples) {
-        for (int64_t k = begin; k < end; ++k) {
-          const T* other = of_columns(head, columns[k]);
-          T dot = 0;
-          Kokkos::parallel_reduce(
-              across, [&](int64_t i, T& part) { part += own[i] * other[i]; }, dot);
-          Kokkos::single(Kokkos::PerThread(team), [&] { *values(head, k) = dot; });
-        }
-      } else {
-        Kokkos::parallel_for(across, [&](int64_t i) {
-          T total = 0;
-          for (int64_t k = begin; k < end; ++k)
-            total +=
-                *values(head, order != nullptr ? order[k] : k) * of_columns(head, columns[k])[i];
-          own[i] = total;
-        });
-      }
+constexpr int64_t entries_per_run = 8;
+
+// An item is a run of consecutive entries of one head, whatever rows they lie in. Every item
+// therefore makes the same number of reductions, and a long row is shared out like any other.
+template <class T>
+struct SampleDots {
+  Walker<2, 2> walker;  // It gives the run's first entry and the head.
+  SparseOperands<T> operands;
+  int64_t rows;
+  int64_t entries;
+  int64_t width;
+
+  KOKKOS_FUNCTION void operator()(Lanes& lanes, int64_t item) const {
+    const auto place = walker(item);
+    const int64_t head = place.offset[1];
+    int64_t row = 0;
+    for (int64_t step = 0; step < entries_per_run; ++step) {
+      if (place.offset[0] + step >= entries) lanes.rest();
+      const int64_t k = Kokkos::min(place.offset[0] + step, entries - 1);
+      const auto ends_after = [&](int64_t candidate) {
+        return operands.offsets[candidate + 1] > k;
+      };
+      if (!ends_after(row))
+        row = ends_after(row + 1) ? row + 1 : first_where(row, rows, ends_after);
+      const T* own = operands.of_rows(head, row);
+      const T* other = operands.of_columns(head, operands.columns[k]);
+      const T dot = lanes.sum<T>(0, width, [&](int64_t i) { return own[i] * other[i]; });
+      lanes.once([&] { *operands.values(head, k) = dot; });
     }
   }
 };
 
-template <bool Samples>
-void multiply_rows(const Executor& exec, const char* label, const SparseProduct& p) {
-  const int64_t width = p.of_rows.shape()[2];
-  int lanes = 1;
-  while (2 * lanes <= std::min(RowPolicy::vector_length_max(), 32) && lanes < width) lanes *= 2;
-  Loop loop;
-  loop.push({p.offsets.size() - 1, {{1, 0}}});
-  loop.push({p.values.shape()[0], {{0, 1}}});
-  const int64_t per_team = std::max<int64_t>(256 / lanes, ceil_div(loop.size(), highest<int32_t>));
-  const auto teams = static_cast<int>(ceil_div(loop.size(), per_team));
-  const DeviceExec instance = device_instance(exec);
-  visit_float(p.values.dtype(), [&]<class T>(T) {
-    const MultiplyRows<T, Samples> functor{
-        Walker<2>(loop),
-        data_of<const int64_t>(p.offsets),
-        data_of<const int32_t>(p.columns),
-        p.order != nullptr ? data_of<const int64_t>(*p.order) : nullptr,
-        HeadRows<T>(p.values),
-        HeadRows<T>(p.of_rows),
-        HeadRows<T>(p.of_columns),
-        width,
-        loop.size(),
-        per_team};
-    const int most =
-        RowPolicy(instance, teams, 1, lanes).team_size_max(functor, Kokkos::ParallelForTag());
-    Kokkos::parallel_for(label, RowPolicy(instance, teams, std::min(256 / lanes, most), lanes),
-                         functor);
-  });
-}
+// A thread for each element of the result.
+template <class T>
+struct SumRows {
+  Walker<3, 3> walker;  // It gives the row, the head and the place across the width.
+  SparseOperands<T> operands;
+  const int64_t* order;
+
+  KOKKOS_FUNCTION void operator()(int64_t item) const {
+    const auto place = walker(item);
+    const int64_t row = place.offset[0];
+    const int64_t head = place.offset[1];
+    const int64_t i = place.offset[2];
+    T total = 0;
+    for (int64_t k = operands.offsets[row], end = operands.offsets[row + 1]; k < end; ++k) {
+      total += *operands.values(head, order != nullptr ? order[k] : k) *
+               operands.of_columns(head, operands.columns[k])[i];
+    }
+    operands.of_rows(head, row)[i] = total;
+  }
+};
 
 }  // namespace
 
 void sddmm(const Executor& exec, const SparseProduct& product) {
-  multiply_rows<true>(exec, "xp::sddmm", product);
+  const int64_t entries = product.values.shape()[1];
+  const int64_t width = product.of_rows.shape()[2];
+  Loop runs;
+  runs.push({ceil_div(entries, entries_per_run), {{entries_per_run, 0}}});
+  runs.push({product.values.shape()[0], {{0, 1}}});
+  visit_float(product.values.dtype(), [&]<class T>(T) {
+    launch_lanes(exec, "xp::sddmm", runs.size(), lanes_for(width),
+                 SampleDots<T>{Walker<2, 2>(runs), SparseOperands<T>(product),
+                               product.offsets.size() - 1, entries, width});
+  });
 }
 
 void spmm(const Executor& exec, const SparseProduct& product) {
-  multiply_rows<false>(exec, "xp::spmm", product);
+  Loop elements;
+  elements.push({product.offsets.size() - 1, {{1, 0, 0}}});
+  elements.push({product.values.shape()[0], {{0, 1, 0}}});
+  elements.push({product.of_rows.shape()[2], {{0, 0, 1}}});
+  const auto* order = product.order != nullptr ? data_of<const int64_t>(*product.order) : nullptr;
+  visit_float(product.values.dtype(), [&]<class T>(T) {
+    launch_on_device(exec, "xp::spmm", elements.size(),
+                     SumRows<T>{Walker<3, 3>(elements), SparseOperands<T>(product), order});
+  });
 }
 
 }  // namespace xp::detail::kernels::device

@@ -8,7 +8,8 @@ namespace xp::detail::kernels::device {
 
 /// Turns a thread's number into an offset for each operand, neighbouring threads on neighbouring
 /// elements of the loop. A GPU has no integer divider, so it multiplies by reciprocals.
-template <int Operands>
+/// It is most of a closure, so a kernel that needs fewer axes says so.
+template <int Operands, int MostAxes = max_loop_rank>
 class Walker {
  public:
   struct Place {
@@ -56,7 +57,7 @@ class Walker {
                                position * static_cast<uint64_t>(weight_[Level][operand]));
     }
     if (Level == marked_) place.coordinate = static_cast<int64_t>(position);
-    if constexpr (Level + 1 < max_loop_rank) {
+    if constexpr (Level + 1 < MostAxes) {
       if (Level + 1 >= rank_) return;
       const uint64_t outer =
           (multiply_high(position, reciprocal_[Level]) + position) >> shift_[Level];
@@ -67,10 +68,10 @@ class Walker {
 
   // The innermost axis first. A weight is an axis's stride less what the axis inside it covers, so
   // an offset follows from the quotients alone, without remainders.
-  int64_t weight_[max_loop_rank][Operands] = {};
+  int64_t weight_[MostAxes][Operands] = {};
   int64_t marked_extent_ = 0;
-  uint64_t reciprocal_[max_loop_rank - 1] = {};
-  std::uint8_t shift_[max_loop_rank - 1] = {};
+  uint64_t reciprocal_[MostAxes - 1] = {};
+  std::uint8_t shift_[MostAxes - 1] = {};
   std::int8_t rank_;
   std::int8_t marked_;
 };

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "kernels/launch.hpp"
+
+#include "core/element_functions.hpp"
+#include "kernels/kernels.hpp"
+
+namespace xp::detail::kernels::device {
+
+/// Adds a product's bias and applies its activation, in the kernel that has the element at hand.
+template <class T>
+struct Epilogue {
+  explicit Epilogue(const Product& product)
+      : c(data_of<T>(product.c)),
+        activated(data_of<T>(product.activated != nullptr ? *product.activated : product.c)),
+        bias(product.bias != nullptr ? data_of<T>(*product.bias) : nullptr),
+        activation(product.activation.value_or(Function::positive)) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION bool activates() const { return activation != Function::positive; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(int64_t offset, int64_t column, T sum) const {
+    c[offset] = bias != nullptr ? sum + bias[column] : sum;
+  }
+
+  /// For an element that this thread has stored.
+  KOKKOS_FUNCTION void activate(int64_t offset) const {
+    activated[offset] =
+        first_match<Function::tanh, Function::relu, Function::silu, Function::sigmoid,
+                    Function::gelu, Function::gelu_tanh>(c[offset]);
+  }
+
+  T* c;
+  T* activated;
+  const T* bias;
+  Function activation;
+
+ private:
+  template <Function F, Function... Rest>
+  KOKKOS_FORCEINLINE_FUNCTION T first_match(T x) const {
+    if constexpr (sizeof...(Rest) > 0) {
+      if (activation != F) return first_match<Rest...>(x);
+    }
+    return element::apply<F>(x, x, x);
+  }
+};
+
+}  // namespace xp::detail::kernels::device
