@@ -25,6 +25,10 @@ xp_compile_strictly(xp_benchmarks)
 xp_compile_in_batches(xp_benchmarks)
 set_target_properties(xp_benchmarks PROPERTIES UNITY_BUILD_BATCH_SIZE 8 UNITY_BUILD_UNIQUE_ID XP_PERF_FILE)
 
+add_executable(xp_device_probe device_probe.cpp)
+target_link_libraries(xp_device_probe PRIVATE xp::xp)
+xp_compile_strictly(xp_device_probe)
+
 option(XP_PERF_SPMV "Time Kokkos Kernels' spmv beside spmm; it can take minutes to compile" OFF)
 add_library(xp_spmv_peer OBJECT EXCLUDE_FROM_ALL workloads/spmv_peer.cpp)
 target_include_directories(xp_spmv_peer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -58,6 +62,10 @@ add_custom_target(xp_perf_baseline
 add_dependencies(xp_perf_baseline xp_benchmarks)
 
 add_test(NAME benchmarks.small COMMAND xp_benchmarks --small)
+
+add_test(NAME benchmarks.probe COMMAND xp_device_probe --bandwidth)
+set_tests_properties(benchmarks.probe PROPERTIES
+  PASS_REGULAR_EXPRESSION "^back end: .*\nGPU: (yes|no)\n.*xp::astype: [0-9.]+ GB/s" ENVIRONMENT OMP_PROC_BIND=false)
 
 add_test(NAME benchmarks.tools
   COMMAND ${Python3_EXECUTABLE} -B -m unittest discover -s xp_perf/tests -t .

@@ -21,6 +21,11 @@ SLOW_INSTRUCTION = re.compile(r"\b(div|rem)\.[su]64\b")
 # Kokkos's grid-stride loop around a functor counts as one level.
 FORBIDDEN_FROM_LOOP_DEPTH = 1
 
+# From this size on, Kokkos before 5.2 stages a closure in constant memory, and the host first waits
+# for the kernel that used that memory last. It holds for range and team kernels alike.
+CLOSURE_LIMIT_BYTES = 512
+KOKKOS_LAUNCH = re.compile(r"cuda_parallel_launch_(local|constant|global)_memory")
+
 FUNCTION_PROPERTIES = re.compile(
     r"Function properties for (\S+)\s+(\d+) bytes stack frame, "
     r"(\d+) bytes spill stores, (\d+) bytes spill loads"
@@ -76,6 +81,24 @@ def division_faults(module: str) -> list[str]:
     return faults
 
 
+def closure_faults(module: str) -> list[str]:
+    faults = []
+    for name, size in ptx.parameter_bytes(module).items():
+        launch = KOKKOS_LAUNCH.search(name)
+        if not launch or not CHECKED_FUNCTION.search(name):
+            continue
+        if launch[1] != "local":
+            faults.append(f"a closure staged in {launch[1]} memory in {demangle(name)}")
+        elif size >= CLOSURE_LIMIT_BYTES:
+            faults.append(f"a closure of {size} bytes in {demangle(name)}")
+    return faults
+
+
+def largest_closure(module: str) -> int:
+    sizes = ptx.parameter_bytes(module)
+    return max((sizes[name] for name in sizes if KOKKOS_LAUNCH.search(name)), default=0)
+
+
 def check(source: Path, nvcc: list[str]) -> tuple[bool, str]:
     """Returns whether the file passes, and the text to show."""
     name = str(source.relative_to(source.anchor).with_suffix(".out"))
@@ -97,8 +120,10 @@ def check(source: Path, nvcc: list[str]) -> tuple[bool, str]:
 
     module = (scratch / f"{source.stem}.ptx").rename(folder / f"{source.stem}.ptx")
     shutil.rmtree(scratch)
-    faults = spill_faults(result.stdout) + division_faults(module.read_text())
-    return not faults, "\n  ".join([f"{source}: {summary(result.stdout)}", *faults])
+    code = module.read_text()
+    faults = spill_faults(result.stdout) + division_faults(code) + closure_faults(code)
+    headline = f"{source}: {summary(result.stdout)}, largest closure {largest_closure(code)} B"
+    return not faults, "\n  ".join([headline, *faults])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Just enough of a PTX reader to tell which instructions lie in loops."""
+"""Just enough of a PTX reader to tell what a kernel is passed, and what lies in its loops."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,8 @@ from collections.abc import Iterator
 DEFINITION = re.compile(
     r"\.(?:entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)[^;{]*\{(.*?)^\}$", re.DOTALL | re.MULTILINE
 )
+ENTRY = re.compile(r"\.entry\s+([\w$]+)\s*\(([^)]*)\)")
+PARAMETER = re.compile(r"\.[bsuf](\d+)\s[^,\[]*(?:\[(\d+)\])?")
 STATEMENT = re.compile(r"[\w$]+:(?!:)|[^\s;{}][^;]*")
 BRANCH = re.compile(r"(?:^|\s)(?:bra|brx\.idx)(?:\.uni)?\s.*?([\w$]+)$")
 STOP = re.compile(r"(?:ret|exit|trap)\b")
@@ -17,6 +19,14 @@ def functions(module: str) -> Iterator[tuple[str, list[str]]]:
     for name, body in DEFINITION.findall(module):
         code = re.sub(r"//.*|^\s*\.loc\s.*", "", body, flags=re.MULTILINE)
         yield name, [" ".join(text.split()) for text in STATEMENT.findall(code)]
+
+
+def parameter_bytes(module: str) -> dict[str, int]:
+    """Maps the mangled name of each kernel to the size of its parameters."""
+    return {
+        name: sum(int(bits) // 8 * int(count or 1) for bits, count in PARAMETER.findall(parameters))
+        for name, parameters in ENTRY.findall(module)
+    }
 
 
 def successors(statements: list[str]) -> list[list[int]]:

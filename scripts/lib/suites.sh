@@ -32,3 +32,14 @@ in_suite() {
   fi
   "$4" "${options[@]}" "${@:5}"
 }
+
+# unpack_packages WORK_FOLDER SUITE DIRECTORY PACKAGE...
+unpack_packages() {
+  local deb
+  mkdir -p "$1/debs" "$3"
+  (cd "$1/debs" && in_suite "$1/apt" deb "$2" apt-get -qq download "${@:4}")
+  for deb in "$1"/debs/*.deb; do
+    dpkg -x "$deb" "$3"
+    rm "$deb"
+  done
+}

@@ -15,7 +15,7 @@ from statistics import geometric_mean
 from xp_perf.benchmarks import ROOT, PerfError, Row, Run, only, processor_name, run_benchmarks
 from xp_perf.peers.chart import draw_chart
 from xp_perf.peers.comparison import Comparison, PeerTime
-from xp_perf.peers.environments import peer_pythons
+from xp_perf.peers.environments import DEVICE_PEERS, MODULES, peer_pythons
 from xp_perf.peers.report import markdown_report, milliseconds
 from xp_perf.peers.targets import TARGET_THREADS
 from xp_perf.peers.threads import environment_for, restrict_to_cores
@@ -25,6 +25,8 @@ BUILD = ROOT / "build" / "release"
 USUAL_GROUPS = ("main", "creation", "array_api", "gradients")
 DRIFT_WARNING = 1.25
 HOPELESS_FACTOR = 4
+# PyTorch calls an AMD GPU cuda too, and SYCL also runs on processors.
+BACKEND_DEVICES = {"Cuda": ["cuda"], "HIP": ["cuda"], "SYCL": ["xpu", "cpu"]}
 
 
 def progress(message: str) -> None:
@@ -68,9 +70,9 @@ class Comparer:
         run = run_benchmarks(
             self.executable, [*only([workload]), *size, *arguments], environment, True
         )
-        if (run.setup.backend == "Cuda") != (self.device == "cuda"):
+        if self.device not in BACKEND_DEVICES.get(run.setup.backend, ["cpu"]):
             raise PerfError(f"--device is {self.device}, but xp was built for {run.setup.backend}")
-        if self.device == "cpu" and run.setup.threads != self.threads:
+        if run.setup.backend not in BACKEND_DEVICES and run.setup.threads != self.threads:
             raise PerfError(
                 f"--threads is {self.threads}, but {run.setup.backend} ran {run.setup.threads}"
             )
@@ -127,7 +129,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/peers", description=__doc__)
     add = parser.add_argument
     add("--threads", type=int, default=TARGET_THREADS, metavar="N", help="default: %(default)s")
-    add("--device", choices=("cpu", "cuda"), default="cpu", help="default: %(default)s")
+    add("--device", choices=DEVICE_PEERS, default="cpu", help="default: %(default)s")
+    add("--peer", choices=MODULES, action="append", help="only this peer; may be repeated")
     add("--filter", default="", metavar="RE", help="only workloads whose name matches")
     add("--cliffs", action="store_true", help="include the cliff shapes")
     add("--chart", type=Path, metavar="PATH", help="draw the main rows as an SVG")
@@ -177,7 +180,7 @@ def write(path: Path, content: str) -> None:
 
 
 def compare_all(options: argparse.Namespace) -> int:
-    pythons = peer_pythons(options.device)
+    pythons = peer_pythons(options.device, options.peer or MODULES)
     if options.install_only:
         return 0
     executable = options.executable.absolute() if options.executable else build_benchmarks()

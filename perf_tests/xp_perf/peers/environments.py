@@ -4,12 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from xp_perf.benchmarks import ROOT, PerfError
 
 DEPENDENCIES = ROOT / ".deps"
+MODULES = {"NumPy": "numpy", "PyTorch": "torch", "JAX": "jax", "torch_scatter": "torch_scatter"}
+DEVICE_PEERS = {
+    "cpu": list(MODULES),
+    "cuda": ["PyTorch", "JAX", "torch_scatter"],
+    "xpu": ["PyTorch"],
+}
 CONDA_PACKAGES = {
     "cpu": ["numpy", "pytorch-cpu", "jax", "jaxlib=*=cpu*"],
     "cuda": ["numpy", "pytorch-gpu", "jax", "jaxlib=*=cuda*"],
@@ -78,23 +84,31 @@ def has_module(python: Path, module: str) -> bool:
     return subprocess.run([python, "-c", probe]).returncode == 0
 
 
-def peer_pythons(device: str) -> dict[str, Path]:
-    """The interpreter of each peer that can run on `device`."""
+def peer_pythons(device: str, peers: Collection[str]) -> dict[str, Path]:
+    """The interpreter of each of `peers` that can run on `device`."""
+    usable = [peer for peer in DEVICE_PEERS[device] if peer in peers]
+    if not usable:
+        raise PerfError(f"--device {device} takes only {', '.join(DEVICE_PEERS[device])}")
+    required = [peer for peer in usable if peer != "torch_scatter"]
+    wants_scatter = "torch_scatter" in usable
     scatter: Path | None
     if chosen := os.environ.get("XP_PEERS_PYTHON"):
         found = shutil.which(chosen)
         if found is None:
             raise PerfError(f"XP_PEERS_PYTHON={chosen} is not a program")
         python = Path(found).absolute()
-        if missing := [name for name in ("numpy", "torch", "jax") if not has_module(python, name)]:
+        modules = dict.fromkeys(["numpy", *(MODULES[peer] for peer in required)])
+        if missing := [name for name in modules if not has_module(python, name)]:
             raise PerfError(f"XP_PEERS_PYTHON={chosen} lacks {', '.join(missing)}")
-        scatter = python if has_module(python, "torch_scatter") else None
+        scatter = python if wants_scatter and has_module(python, "torch_scatter") else None
+    elif device in PIP_PACKAGES:
+        python, scatter = main_python(device), scatter_python(device) if wants_scatter else None
     else:
-        python, scatter = main_python(device), scatter_python(device)
+        raise PerfError(f"set XP_PEERS_PYTHON to a Python whose PyTorch has the {device} device")
 
-    pythons = {"NumPy": python} if device == "cpu" else {}
-    pythons |= {"PyTorch": python, "JAX": python}
-    if scatter is None:
+    pythons = dict.fromkeys(required, python)
+    if scatter is not None:
+        pythons["torch_scatter"] = scatter
+    elif wants_scatter:
         print("torch_scatter is not available, so it is left out.", file=sys.stderr)
-        return pythons
-    return pythons | {"torch_scatter": scatter}
+    return pythons

@@ -262,8 +262,8 @@ def dense(problem: Problem) -> Spellings:
 
 
 def wait(result: Tensor | None) -> None:
-    if result is not None and result.is_cuda:
-        torch.cuda.synchronize()
+    if result is not None and not result.is_cpu:
+        getattr(torch, result.device.type).synchronize()
 
 
 def to_numpy(result: Tensor) -> Array:
