@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <numbers>
+#include <string_view>
 
 #include "support/arrays.hpp"
 #include "support/instruction_sets.hpp"
@@ -56,7 +57,9 @@ TEST(Accuracy, Log) {
   expect_within(4, xp::log, [](long double x) { return std::log(x); });
 }
 TEST(Accuracy, Tanh) {
-  expect_within(4, xp::tanh, [](long double x) { return std::tanh(x); });
+  // A SYCL device has OpenCL's bounds, of which only this one is above 4.
+  const int ulps = std::string_view(Exec::name()) == "SYCL" ? 5 : 4;
+  expect_within(ulps, xp::tanh, [](long double x) { return std::tanh(x); });
 }
 TEST(Accuracy, Sin) {
   expect_within(4, xp::sin, [](long double x) { return std::sin(x); });

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "support/arrays.hpp"
+#include "support/trace.hpp"
 
 namespace xp_test::XP_TEST_FILE {
 namespace {
@@ -179,6 +180,22 @@ TEST(DeviceShapes, SmallIntegersAreCombinedWithoutTouchingTheirNeighbours) {
     EXPECT_TRUE(matches(tables[1], largest)) << dtype;
     EXPECT_TRUE(matches(tables[2], smallest)) << dtype;
   }
+}
+
+TEST(DeviceShapes, ManyUpdatesOfASmallTableAreSummedInScratch) {
+  Random random(6);
+  const Tensor indices = random.indices(xp::int32, {150001}, 37);
+  const Tensor values = random.whole_numbers(xp::float64, {150001});
+  Tensor sums(xp::float64, {37});
+  for (int64_t k = 0; k < indices.size(); ++k) {
+    const auto slot = static_cast<int64_t>(indices.real(k));
+    sums.set_real(slot, sums.real(slot) + values.real(k));
+  }
+  const Array table = zeros_of(xp::float64, {37});
+  const Trace trace = record([&] { xp::add_at(table, upload(indices), upload(values)); });
+  EXPECT_TRUE(matches(table, sums));
+  EXPECT_EQ(std::ranges::count(trace.kernels, "xp::scatter::scratch", &Trace::Kernel::label),
+            uses_device_kernels() ? 1 : 0);
 }
 
 TEST(DeviceShapes, AComplexScalarIsScatteredWithBothItsParts) {

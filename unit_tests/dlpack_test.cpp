@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <stdexcept>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -35,8 +36,19 @@ DLDataType type_of(const Array& array) {
 
 DLDevice device_of(const Array& array) {
   if (array.space() == xp::Space::host) return {kDLCPU, 0};
-  const std::string_view space = Exec::name();
-  return {space == "Cuda" ? kDLCUDA : (space == "HIP" ? kDLROCM : kDLOneAPI), Kokkos::device_id()};
+#if defined(KOKKOS_ENABLE_CUDA)
+  return {kDLCUDA, Exec().cuda_device()};
+#elif defined(KOKKOS_ENABLE_HIP)
+  return {kDLROCM, Exec().hip_device()};
+#elif defined(KOKKOS_ENABLE_SYCL)
+  const sycl::device holder =
+      sycl::get_pointer_device(xp::zeros({1}).data(), Exec().sycl_queue().get_context());
+  int position = 0;
+  while (sycl::device::get_devices().at(position) != holder) ++position;
+  return {kDLOneAPI, position};
+#else
+  throw std::logic_error("an array is on a device, in a build that has none");
+#endif
 }
 
 /// Another library, which lends `lent` and counts the calls of its deleter.

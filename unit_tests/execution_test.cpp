@@ -224,6 +224,25 @@ TEST(Instances, KernelsRunOnTheOneGivenOrOnTheScopes) {
   }
 }
 
+// A long sum into a small result is where cuBLAS splits the work and uses its workspace.
+TEST(Instances, ProductsOnTwoAtOnceGiveTheBitsOfOne) {
+  Random random(7);
+  const Array a = upload(random.reals(xp::float32, {24, 20000}, -1, 1));
+  const Array b = upload(random.reals(xp::float32, {20000, 24}, -1, 1));
+  const Exec instances[] = {other_instance(), other_instance()};
+  const auto product_on = [&](const Exec& exec) {
+    const xp::Scope scope(exec);
+    return xp::matmul(a, b);
+  };
+  Kokkos::fence();
+  const Array alone = product_on(instances[0]);
+  Kokkos::fence();
+  std::vector<Array> products(8);
+  for (std::size_t k = 0; k < products.size(); ++k) products[k] = product_on(instances[k % 2]);
+  Kokkos::fence();
+  for (const Array& product : products) EXPECT_TRUE(xp::all(product == alone).item<bool>());
+}
+
 TEST(Instances, ScopesNestEndAndYieldToAnArgument) {
   if (Exec().concurrency() == 1) GTEST_SKIP() << "one thread launches no kernels";
   const Array x = zeros_of(xp::float32, {1000000});

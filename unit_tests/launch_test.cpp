@@ -112,7 +112,9 @@ TEST_F(Launches, AScalarCostsNothingOnATapeEither) {
   EXPECT_EQ(forward_and_back([](const Array& x) { return x * 3; }),
             forward_and_back([&](const Array& x) { return x * factor; }));
   // The rule for a power computes n - 1, and guards it, in three operations on the exponent alone.
-  EXPECT_EQ(forward_and_back([](const Array& x) { return xp::pow(x, -6); }).size() + 3,
+  // For a number they run on the host, where this build may launch the device's kernels.
+  const std::size_t on_the_host = has_device ? 3 : 0;
+  EXPECT_EQ(forward_and_back([](const Array& x) { return xp::pow(x, -6); }).size() + on_the_host,
             forward_and_back([&](const Array& x) { return xp::pow(x, factor); }).size());
 }
 
@@ -121,16 +123,18 @@ TEST_F(Launches, ALinearLayerIsOneProductAndAtMostOneLaunchMore) {
   // These reach the tiles, the thread for each element, the split sums and the empty sum.
   const Shape sizes[] = {{70, 20, 33}, {3, 4, 2}, {5, 3000, 7}, {20, 3000, 20}, {4, 0, 3}};
   for (const Shape& size : sizes) {
+    const bool uses_cublas = XP_HAS_CUBLAS && size[0] * size[2] > 16;
+    const auto is_few = SizeIs(Le(uses_cublas ? 1U : 2U));
     const Array weight = reals({size[1], size[2]});
     const Array bias = reals({size[2]});
     for (const Array& x : {reals({size[0], size[1]}), column_major_reals({size[0], size[1]})}) {
       for (const Activation activation : {Activation::none, Activation::tanh, Activation::gelu}) {
         SCOPED_TRACE(describe(size, static_cast<int>(activation)));
         const xp::LinearOptions options{.activation = activation};
-        EXPECT_THAT(launches_of([&] { xp::linear(x, weight, bias, options); }), SizeIs(Le(2U)));
+        EXPECT_THAT(launches_of([&] { xp::linear(x, weight, bias, options); }), is_few);
         xp::Tape tape;
         const Array leaf = tape.leaf(x);
-        EXPECT_THAT(launches_of([&] { xp::linear(leaf, weight, bias, options); }), SizeIs(Le(2U)));
+        EXPECT_THAT(launches_of([&] { xp::linear(leaf, weight, bias, options); }), is_few);
       }
     }
   }
@@ -167,7 +171,8 @@ TEST_F(Launches, AnArgsortOfWideKeysTakesFew) {
   const Array keys = upload(random.indices(xp::int64, {60000}, int64_t{1} << 62));
   // One pairs the keys and one writes the order. Between them a vendor's sort is one call, and
   // xp's own makes runs of 64 and then merges four at a time.
-  EXPECT_THAT(launches_of([&] { xp::argsort(keys); }), SizeIs(Le(2U + 1U + 5U)));
+  EXPECT_THAT(launches_of([&] { xp::argsort(keys); }),
+              SizeIs(XP_HAS_VENDOR_SORT ? 2U : 2U + 1U + 5U));
 }
 
 TEST_F(Launches, AWholeStepOfAPotentialWaitsOnlyForItsEdgeCount) {

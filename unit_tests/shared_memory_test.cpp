@@ -74,7 +74,8 @@ TEST(SharedMemory, TheHostWaitsForWhatXpQueuedOnTheDevice) {
   const auto chosen = counting<OnHost<int>>(8, 8);
   const OnHost<double> read("read", 8);
   xp::add_at(sums, indices, 1, {.indices = xp::Indices::unchecked});
-  const Trace trace = record([&] { xp::take(sums, chosen, 0, xp::out(read)); });
+  const Trace trace = record(
+      [&] { xp::take(sums, chosen, 0, xp::out(read), {.indices = xp::Indices::unchecked}); });
   for (int k = 0; k < 8; ++k) EXPECT_EQ(read(k), many / 8);
   EXPECT_THAT(trace.instance_fences, SizeIs(has_device ? 1U : 0U));
 }
@@ -115,6 +116,40 @@ TEST(SharedMemory, ALeafGetsItsGradientWhereverItsTermsWereComputed) {
     EXPECT_EQ(x.grad()(1).item<double>(), 21);
     EXPECT_EQ(x.grad()(2).item<double>(), 34);
   }
+}
+
+TEST(SharedMemory, ARuleRunsOnTheSideOfItsResult) {
+  const Array on_host = counting<OnHost<double>>(3, 3);
+  const Array indices = counting<OnHost<int>>(2, 2);
+  const Array pinned = counting<Pinned<double>>(3, 3);
+  const Array managed = counting<Managed<double>>(3, 3);
+  for (const Array& values : {on_host + 1, doubles({1, 2, 3})}) {
+    for (const Array& exponents : {pinned, managed}) {
+      xp::Tape tape;
+      const Array x = tape.leaf(values);
+      tape.backward(xp::sum(xp::pow(x, exponents) + xp::minimum(x, exponents)));
+      EXPECT_EQ(x.grad()(0).item<double>(), 0);
+      EXPECT_NEAR(x.grad()(1).item<double>(), 1, 1e-14);
+      EXPECT_NEAR(x.grad()(2).item<double>(), 6, 1e-14);
+    }
+  }
+  xp::Tape tape;
+  const Array x = tape.leaf(on_host);
+  const Array y = x * 2;
+  xp::maximum_at(y, indices, 1.0);
+  tape.backward(xp::sum(y));
+  for (int k = 0; k < 3; ++k) EXPECT_EQ(x.grad()(k).item<double>(), k == 0 ? 0 : 2);
+}
+
+TEST(SharedMemory, ABackwardPassHasReadItsPinnedOperandsWhenItReturns) {
+  const auto factors = counting<Pinned<double>>(many, 3);
+  xp::Tape tape;
+  const Array x = tape.leaf(zeros_of(xp::float64, {many}));
+  const Array total = xp::sum(x * factors);
+  const Trace trace = record([&] { tape.backward(total); });
+  factors(many - 1) = -1;
+  EXPECT_EQ(x.grad()(-1).item<double>(), (many - 1) % 3);
+  EXPECT_THAT(trace.instance_fences, SizeIs(has_device ? 1U : 0U));
 }
 
 // Where memory is unified, the device's own counts as shared, in the pool as in a View.

@@ -17,6 +17,9 @@ if(NOT TARGET xp::xp)
   endif()
   set(CMAKE_CXX_EXTENSIONS OFF)
   find_package(xp REQUIRED)
+  # icpx defaults to fast maths.
+  add_compile_options($<$<CXX_COMPILER_ID:IntelLLVM>:-fp-model=precise>)
+  add_link_options($<$<CXX_COMPILER_ID:IntelLLVM>:-fp-model=precise>)
 endif()
 
 add_library(xp_lammps_glue STATIC pair_xp.cpp)

@@ -74,7 +74,11 @@ void run_node(Node& node, Cotangents& cotangents, bool retain_graph) {
                                             : split_at_change(node, cotangents),
             cotangents);
   cotangents.erase(&node);
-  if (node.contents.rule) node.contents.rule(pass);
+  if (node.contents.rule) {
+    // A rule may compute with a number or with pinned memory alone, which would not place the call.
+    const InstanceFrame side(executor_for(node.whole).instance(), false);
+    node.contents.rule(pass);
+  }
   if (retain_graph || node.contents.saved.empty()) return;
   node.contents = {};
   node.state = Node::State::released;

@@ -107,13 +107,13 @@ Array sum_to(Array gradient, const Shape& shape) {
   return gradient;
 }
 
-Executor Cotangent::executor() const { return Call(backward_name, {}).reaching(whole_.space); }
+Executor executor_for(const Whole& whole) { return Call(backward_name, {}).reaching(whole.space); }
 
 Array Cotangent::converted(const Array& gradient) const {
   if (gradient.space() == whole_.space || gradient.space() == Space::shared)
     return cast_to(gradient, whole_.dtype);
-  Array moved = executor().allocate(gradient.shape(), whole_.dtype);
-  copy_across(executor(), moved, gradient);
+  Array moved = executor_for(whole_).allocate(gradient.shape(), whole_.dtype);
+  copy_across(executor_for(whole_), moved, gradient);
   return moved;
 }
 
@@ -169,7 +169,7 @@ Array Cotangent::writable(const Window& window) {
                            whole_.is({sum_->shape(), sum_->strides()}) &&
                            (has_room_ || MemoryOrder(all).compact_size() >= 0);
   if (!is_laid_out) {
-    const Executor exec = executor();
+    const Executor exec = executor_for(whole_);
     const Span span = geometry_of(all).size() == 0 ? Span{0, -1} : span_of(all.shape, all.strides);
     const Array memory = exec.allocate({span.size()}, whole_.dtype);
     const Array fresh = restride(memory, all.shape, all.strides, -span.first);

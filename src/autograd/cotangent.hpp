@@ -33,6 +33,9 @@ struct Whole {
   bool is(const Window& part) const;
 };
 
+/// Where the gradient of a whole is computed.
+Executor executor_for(const Whole& whole);
+
 /// The gradient that a backward pass has gathered for a whole. While only one array has arrived,
 /// that array is held as it is.
 class Cotangent {
@@ -51,7 +54,6 @@ class Cotangent {
   Array take();
 
  private:
-  Executor executor() const;
   Array converted(const Array& gradient) const;
   void add_whole(Array gradient);
   void add_overlapping(const Window& window, const Array& gradient);

@@ -65,12 +65,11 @@ Call::Call(const char* call_name, std::span<const Argument> arguments, Destinati
   if (destination.out != nullptr) note_use(*this, *destination.out);
 }
 
-Call::Call(const char* call_name, Destination destination, ChosenInstance chosen)
-    : Executor(reported_name(call_name), chosen.instance),
+Call::Call(const char* call_name, Destination destination, Instance chosen)
+    : Executor(reported_name(call_name), chosen),
       destination_(destination),
       frame_(instance(), false),
       is_outermost_(outermost_call == nullptr),
-      has_default_instance_(chosen.is_default),
       in_region_(is_outermost_ && runtime::push_region(call_name)) {
   outermost_call = name();
   if (space() == Space::device) shared_use.device_is_idle = false;
@@ -80,7 +79,8 @@ Call::~Call() {
   if (written_.begin != written_.end && std::uncaught_exceptions() == exceptions_before_)
     Watch::note_write(name(), written_);
   if (!is_outermost_) return;
-  if (std::exchange(shared_use, {}).device_uses_host_memory && has_default_instance_)
+  // An instance that the caller named has a handle, and is the caller's to wait for.
+  if (std::exchange(shared_use, {}).device_uses_host_memory && instance().handle == nullptr)
     runtime::fence(reaching(Space::device).instance());
   if (in_region_) runtime::pop_region();
   outermost_call = nullptr;

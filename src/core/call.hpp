@@ -33,12 +33,11 @@ class Call : public Executor {
   void require_writable(const char* argument, const Array& array) const;
 
  private:
-  Call(const char* call_name, Destination destination, ChosenInstance chosen);
+  Call(const char* call_name, Destination destination, Instance chosen);
 
   Destination destination_;
   InstanceFrame frame_;
   bool is_outermost_;
-  bool has_default_instance_;
   bool in_region_;
   mutable Region written_;
   mutable int exceptions_before_ = 0;

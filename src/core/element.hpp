@@ -10,7 +10,8 @@
 #include "xp/detail/divider.hpp"
 #include "xp/dtype.hpp"
 
-// CMake turns fast maths off for the compilers that it knows, and this stops any other.
+// CMake turns fast maths off for the compilers that it knows, and this stops others that announce
+// it.
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error "xp needs IEEE arithmetic, but is being compiled with fast maths"
 #endif

@@ -49,8 +49,8 @@ struct Placement {
 
 }  // namespace
 
-ChosenInstance choose_instance(const char* call, std::span<const Argument> arguments,
-                               Destination destination) {
+Instance choose_instance(const char* call, std::span<const Argument> arguments,
+                         Destination destination) {
   require_initialized(call);
   Placement placement{call};
   for (const Argument& argument : arguments)
@@ -69,14 +69,14 @@ ChosenInstance choose_instance(const char* call, std::span<const Argument> argum
   }
 
   for (const InstanceFrame* frame = innermost; frame != nullptr; frame = frame->outer) {
-    if (reaches_space(frame->instance.backend, placement.space)) return {frame->instance, false};
+    if (reaches_space(frame->instance.backend, placement.space)) return frame->instance;
     if (frame->required) {
       fail<TypeError>(call, placement.argument, " is in ", placement.space,
                       " memory, which the instance cannot reach");
     }
   }
   const bool on_device = !placement.prefers_host() && runtime::has_device();
-  return {{on_device ? Backend::device : Backend::host}, true};
+  return {on_device ? Backend::device : Backend::host};
 }
 
 void require_usable(const char* call, const char* argument, const Array& array) {

@@ -14,16 +14,10 @@ struct Argument {
   const Array* array;
 };
 
-struct ChosenInstance {
-  Instance instance;
-  /// Whether xp chose it, because no argument, Scope or enclosing call gave one.
-  bool is_default;
-};
-
 /// The innermost instance that reaches every operand, or else the default one of the side that the
 /// operands live on. Operands that no one instance reaches are a TypeError.
-ChosenInstance choose_instance(const char* call, std::span<const Argument> arguments,
-                               Destination destination);
+Instance choose_instance(const char* call, std::span<const Argument> arguments,
+                         Destination destination);
 
 /// Refuses a dtype that the build leaves out, and elements without memory, as a default-constructed
 /// View of rank 0 has.

@@ -1,5 +1,6 @@
 #include "core/runtime.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <exception>
 #include <string_view>
@@ -41,7 +42,24 @@ Vendor device_vendor() {
   return space == "HIP" ? Vendor::hip : Vendor::other;
 }
 
-int device_number() { return Kokkos::device_id(); }
+// Kokkos::device_id counts among the devices that Kokkos was told to see, and aborts for a SYCL
+// device that is not a GPU.
+int device_number() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  return DeviceExec().cuda_device();
+#elif defined(KOKKOS_ENABLE_HIP)
+  return DeviceExec().hip_device();
+#elif defined(KOKKOS_ENABLE_SYCL)
+  static const int position = [] {
+    const auto devices = sycl::device::get_devices();
+    const auto own = std::ranges::find(devices, DeviceExec().sycl_queue().get_device());
+    return static_cast<int>(own - devices.begin());
+  }();
+  return position;
+#else
+  return 0;
+#endif
+}
 
 bool is_pinned([[maybe_unused]] const void* data) {
 #if defined(KOKKOS_ENABLE_CUDA)

@@ -20,7 +20,7 @@ bool has_device();
 Space device_memory();
 enum class Vendor : std::uint8_t { other, cuda, hip };
 Vendor device_vendor();
-/// Which of the machine's devices Kokkos uses.
+/// Which of the machine's devices Kokkos uses, as its vendor's runtime and DLPack number them.
 int device_number();
 /// Whether the address is in host memory that CUDA or HIP has pinned.
 bool is_pinned(const void* data);

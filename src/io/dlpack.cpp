@@ -46,7 +46,10 @@ DType dtype_from(DLDataType type) {
 }
 
 DLDevice device_of(Space space, const void* data) {
-  return dlpack_device(space, space == Space::shared && runtime::is_pinned(data),
+  const bool is_pinned = space == Space::shared && runtime::is_pinned(data);
+  // Unified memory is the device's own, and more consumers take that label than the managed one.
+  const bool is_unified = space == Space::shared && runtime::device_memory() == Space::shared;
+  return dlpack_device(is_unified && !is_pinned ? Space::device : space, is_pinned,
                        runtime::device_vendor(), runtime::device_number());
 }
 

@@ -101,6 +101,7 @@ struct ClaimRows {
 
 // Positions [0, rows] are the offsets; the entries of the row order follow.
 struct FindRowFault {
+  using value_type = int64_t;
   IndexVector offsets;
   IndexVector order;
   int64_t rows;
@@ -119,6 +120,10 @@ struct FindRowFault {
 
   KOKKOS_FUNCTION void operator()(int64_t position, int64_t& first) const {
     if (position < first && is_faulty(position)) first = position;
+  }
+  KOKKOS_FUNCTION void init(int64_t& first) const { first = highest<int64_t>; }
+  KOKKOS_FUNCTION void join(int64_t& first, const int64_t& other) const {
+    if (other < first) first = other;
   }
 };
 
@@ -200,7 +205,7 @@ void counts_to_starts(const Executor& exec, const Array& counts) {
   const CountsToStarts scan{data_of<int64_t>(counts)};
   const char* label = "xp::counts_to_starts";
   if (exec.uses_device_kernels()) {
-    Kokkos::parallel_scan(label, device_range(exec, counts.size()), scan);
+    scan_on_device(exec, label, counts.size(), scan);
   } else if (task_count(exec, counts.size(), 4 * default_grain) > 2) {  // it takes two passes
     Kokkos::parallel_scan(label, host_range(exec, counts.size()), scan);
   } else {
@@ -229,9 +234,9 @@ std::optional<RowFault> find_row_fault(const Executor& exec, const Array& offset
   const char* label = "xp::check_offsets";
   int64_t first = count;
   if (exec.uses_device_kernels()) {
-    Kokkos::parallel_reduce(label, device_range(exec, count), find, Kokkos::Min<int64_t>(first));
+    reduce_on_device(exec, label, count, find, first);
   } else if (task_count(exec, count) > 1) {
-    Kokkos::parallel_reduce(label, host_range(exec, count), find, Kokkos::Min<int64_t>(first));
+    Kokkos::parallel_reduce(label, host_range(exec, count), find, first);
   } else {
     for (int64_t position = 0; position < count; ++position) find(position, first);
   }

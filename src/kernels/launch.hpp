@@ -18,6 +18,9 @@ template <class Functor, std::size_t Beside>
 inline constexpr bool travels_with_launch =
     std::is_trivially_copyable_v<Functor> && sizeof(Functor) + Beside < 512;
 
+/// Kokkos's pointers to the result and to the scratch of a reduction or a scan.
+inline constexpr std::size_t reduction_closure_bytes = 48;
+
 inline DeviceExec device_instance(const Executor& exec) {
   return instance_as<DeviceExec>(exec.instance());
 }
@@ -31,6 +34,24 @@ void launch_on_device(const Executor& exec, const char* label, int64_t count,
                       const Functor& functor) {
   static_assert(travels_with_launch<Functor, sizeof(DevicePolicy)>);
   Kokkos::parallel_for(label, device_range(exec, count), functor);
+}
+
+/// Waits for the result. A functor that does not add has its own `init` and `join`, since Kokkos's
+/// reducers hold a View, which would keep the closure from travelling with its launch.
+template <class Functor, class Value>
+void reduce_on_device(const Executor& exec, const char* label, int64_t count,
+                      const Functor& functor, Value& result) {
+  static_assert(travels_with_launch<Functor, sizeof(DevicePolicy) + reduction_closure_bytes>);
+  static_assert(!Kokkos::is_reducer_v<Value>);
+  Kokkos::parallel_reduce(label, device_range(exec, count), functor, result);
+}
+
+/// Waits only if it is given a place for the total.
+template <class Functor, class... Total>
+void scan_on_device(const Executor& exec, const char* label, int64_t count, const Functor& functor,
+                    Total&... total) {
+  static_assert(travels_with_launch<Functor, sizeof(DevicePolicy) + reduction_closure_bytes>);
+  Kokkos::parallel_scan(label, device_range(exec, count), functor, total...);
 }
 
 /// For work that has one form on every back end.

@@ -47,9 +47,9 @@ struct Gather {
 
 IndexSummary summarize(const Executor& exec, const Array& index) {
   IndexSummary summary;
-  Kokkos::parallel_reduce("xp::check_indices", device_range(exec, index.size()),
-                          Summarize{Walker<1>(plan_loop({&index})), {index.data(), index.dtype()}},
-                          summary);
+  reduce_on_device(exec, "xp::check_indices", index.size(),
+                   Summarize{Walker<1>(plan_loop({&index})), {index.data(), index.dtype()}},
+                   summary);
   return summary;
 }
 
@@ -67,7 +67,7 @@ bool gather(const Executor& exec, const IndexedAccess& access) {
     if (access.verified) {
       launch_on_device(exec, "xp::gather", walk.loop.size(), functor);
     } else {
-      Kokkos::parallel_reduce("xp::gather", device_range(exec, walk.loop.size()), functor, faults);
+      reduce_on_device(exec, "xp::gather", walk.loop.size(), functor, faults);
     }
   });
   return faults == 0;

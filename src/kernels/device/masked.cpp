@@ -63,8 +63,8 @@ int64_t assign_rows(const Executor& exec, const Array& x, const Array& mask, con
   entries.merge();
   const Array numbers = exec.allocate(mask.shape(), int64);
   int64_t count = 0;
-  Kokkos::parallel_scan(
-      "xp::count_mask", device_range(exec, mask.size()),
+  scan_on_device(
+      exec, "xp::count_mask", mask.size(),
       NumberEntries{Walker<1>(entries), data_of<std::uint8_t>(mask), data_of<int64_t>(numbers)},
       count);
   if (count == rows.shape()[0] && rows.size() > 0)

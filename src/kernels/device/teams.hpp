@@ -16,7 +16,8 @@ namespace xp::detail::kernels::device {
 /// The most lanes that a team has, over all of its threads.
 inline constexpr int team_width = 256;
 
-using TeamPolicy = Kokkos::TeamPolicy<DeviceExec, Kokkos::LaunchBounds<team_width>>;
+// With no least number of teams, ptxas spills registers to fit one more team on a multiprocessor.
+using TeamPolicy = Kokkos::TeamPolicy<DeviceExec, Kokkos::LaunchBounds<team_width, 1>>;
 using Team = TeamPolicy::member_type;
 
 /// The power of two, up to a warp, that covers `count` with the fewest lanes.
