@@ -41,8 +41,12 @@ endforeach()
 
 # The stubs come from the module's own signatures and docstrings.
 set(stubs ${package}/_core/__init__.pyi ${package}/_core/_linalg.pyi)
+# A login node has no driver, and the toolkit's stand-in for it is enough to load the module.
+if(Kokkos_ENABLE_CUDA AND TARGET CUDA::cuda_driver)
+  set(driver $<TARGET_FILE:CUDA::cuda_driver>)
+endif()
 add_custom_command(OUTPUT ${stubs}
-  COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package}
+  COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package} ${driver}
   WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS xp_python_core write_stubs.py ${modules}
   VERBATIM)

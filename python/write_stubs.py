@@ -1,8 +1,9 @@
-"""Usage: write_stubs.py PACKAGE_FOLDER
+"""Usage: write_stubs.py PACKAGE_FOLDER [LIBRARY...]
 
-Writes the type stubs of the compiled module that is in the folder.
+Writes the type stubs of the compiled module that is in the folder, after loading the libraries.
 """
 
+import ctypes
 import importlib
 import os
 import re
@@ -19,7 +20,9 @@ PREAMBLE = """# mypy: disable-error-code="override, misc, assignment"
 GENERIC = {"Callable": "Callable[..., object]", "tuple": "tuple[int, ...]"}
 
 
-def main(package: Path) -> None:
+def main(package: Path, libraries: list[str]) -> None:
+    for library in libraries:
+        ctypes.CDLL(library)
     os.environ["XP_PYTHON_SIGNATURES_ONLY"] = "1"
     sys.path.insert(0, str(package.parent))
     (package / "_core").mkdir(exist_ok=True)
@@ -34,4 +37,4 @@ def main(package: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -56,7 +56,8 @@ class Literal {
   }
 
   Array make(optional<DType> named) const {
-    DType kind = numbers_.empty() ? xp::float64 : xp::bool_;
+    if (numbers_.empty()) return stored<double>(named.value_or(xp::float64), false);
+    DType kind = xp::bool_;
     for (const Scalar& number : numbers_) kind = std::max(kind, number.kind());
     const DType dtype =
         named.value_or(kind == xp::uint64 ? kind : xp::detail::default_of_kind(kind));
@@ -116,7 +117,38 @@ Array from_sequence(nb::handle object, optional<DType> dtype, optional<Device> d
   return run_in_xp([&] { return xp::stack(parts); });
 }
 
+// A copy in memory that both sides reach, so that the other operands choose the call's device.
+Array placeless_copy(const Array& x) {
+  using Anywhere = Kokkos::Device<Kokkos::DefaultExecutionSpace, Kokkos::SharedHostPinnedSpace>;
+  using xp::detail::ArrayAccess;
+  const auto size = static_cast<std::size_t>(x.size() * xp::itemsize(x.dtype()));
+  // An empty View would have no address, and so would count as belonging to the default device.
+  const Array bytes = Kokkos::View<std::uint8_t*, Anywhere>(
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, "xp_kokkos.operand"), size + 1);
+  std::copy_n(static_cast<const std::uint8_t*>(x.data()), size,
+              static_cast<std::uint8_t*>(bytes.data()));
+  xp::detail::Descriptor descriptor = ArrayAccess::descriptor(bytes);
+  descriptor.dtype = x.dtype();
+  descriptor.shape = x.shape();
+  descriptor.strides = x.strides();
+  return ArrayAccess::make(descriptor, ArrayAccess::storage(bytes));
+}
+
 }  // namespace
+
+Array to_placeless_array(nb::handle object, optional<DType> dtype) {
+  if constexpr (has_gpu) {
+    if (Literal literal; literal.collect(object, 0)) {
+      const InXp entered;
+      const OnDevice on(Device{});
+      return placeless_copy(literal.make(dtype));
+    }
+  }
+  const Array x = to_array(object, dtype);
+  const bool is_foreign_number =
+      x.ndim() == 0 && x.space() == xp::Space::host && !nb::isinstance<Array>(object);
+  return has_gpu && is_foreign_number ? run_in_xp([&] { return placeless_copy(x); }) : x;
+}
 
 optional<Scalar> to_scalar(nb::handle object) {
   if (const optional<Scalar> number = from_python_number(object)) return number;
@@ -130,9 +162,9 @@ optional<Scalar> to_scalar(nb::handle object) {
 optional<ArrayOrScalar> to_operand(nb::handle object) {
   if (nb::isinstance<Array>(object)) return *nb::inst_ptr<Array>(object);
   if (const optional<Scalar> number = from_python_number(object)) return *number;
-  if (is_sequence(object)) return to_array(object);
-  if (const optional<Array> shared = to_shared_array(object)) return *shared;
-  return std::nullopt;
+  const bool converts = is_sequence(object) || PyObject_CheckBuffer(object.ptr()) != 0 ||
+                        nb::hasattr(object, "__dlpack__");
+  return converts ? optional<ArrayOrScalar>(to_placeless_array(object)) : std::nullopt;
 }
 
 optional<Shape> to_shape(nb::handle object) {
@@ -167,7 +199,7 @@ optional<xp::DTypeLike> to_dtype_like(nb::handle object) {
 optional<xp::detail::IndexOperand> to_indices(nb::handle object) {
   if (nb::isinstance<xp::IndexPlan>(object))
     return xp::detail::borrow_index(nb::cast<const xp::IndexPlan&>(object));
-  return xp::detail::IndexOperand{to_array(object)};
+  return xp::detail::IndexOperand{to_placeless_array(object)};
 }
 
 Array converted(const char* name, const Array& x, optional<DType> dtype, optional<Device> device,

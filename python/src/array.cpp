@@ -37,7 +37,7 @@ xp::Subscript to_subscript(nb::handle item) {
     if (position == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
     return position;
   }
-  const Array array = to_array(
+  const Array array = to_placeless_array(
       item, PyList_Check(item.ptr()) && nb::len(item) == 0 ? optional(xp::int64) : std::nullopt);
   if (xp::detail::is_inexact(array.dtype()))
     throw xp::IndexError(

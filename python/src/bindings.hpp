@@ -106,6 +106,8 @@ std::pair<int, int> dlpack_device(const Array& x);
 nb::object export_dlpack(const Array& x, bool versioned, bool is_copy);
 Array to_array(nb::handle object, optional<DType> dtype = {}, optional<Device> device = {},
                optional<bool> copy = {});
+/// For an operand that is only read. A list or another library's number suits either device.
+Array to_placeless_array(nb::handle object, optional<DType> dtype = {});
 Array converted(const char* name, const Array& x, optional<DType> dtype, optional<Device> device,
                 optional<bool> copy);
 optional<Shape> to_shape(nb::handle object);

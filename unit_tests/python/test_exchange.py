@@ -56,7 +56,7 @@ def test_functions_take_numpy_arrays():
 
 def test_from_numpy_copies():
     source = np.ones(2)
-    assert not np.shares_memory(xp.from_numpy(source), source)
+    assert not np.shares_memory(xp.from_numpy(source).to_device("cpu"), source)
 
 
 def test_pytorch():
@@ -75,15 +75,15 @@ def test_pytorch():
 
 def test_jax():
     jnp = pytest.importorskip("jax.numpy")
-    theirs, ours = jnp.arange(64.0), xp.ones(64, dtype=xp.float32)
+    theirs, ours = jnp.arange(64.0), xp.ones(64, dtype=xp.float32, device="cpu")
     assert np.asarray(xp.from_dlpack(theirs)).ctypes.data == theirs.unsafe_buffer_pointer()
     assert jnp.from_dlpack(ours).unsafe_buffer_pointer() == np.asarray(ours).ctypes.data
 
 
-def test_true_is_any_byte_but_zero():
+def test_true_is_any_byte_but_zero(device):
     mask = np.array([255, 0, 255], "u1").view(bool)
-    assert xp.sum(mask).item() == 2
-    assert xp.arange(3)[mask].tolist() == [0, 2]
+    assert xp.sum(xp.asarray(mask, device=device)).item() == 2
+    assert xp.arange(3, device=device)[xp.asarray(mask, device=device)].tolist() == [0, 2]
     assert xp.asarray(mask).tolist() == [True, False, True]
 
 
@@ -121,7 +121,7 @@ def test_from_dlpack_refuses_a_copy_that_was_forbidden():
 
 
 def test_a_copy_of_a_flipped_array_has_strides_that_pytorch_takes():
-    copy = xp.asarray(xp.flip(xp.reshape(xp.arange(6), (2, 3))), copy=True)
+    copy = xp.asarray(xp.flip(xp.reshape(xp.arange(6, device="cpu"), (2, 3))), copy=True)
     assert min(np.from_dlpack(copy).strides) > 0
 
 

@@ -56,13 +56,13 @@ def test_the_other_operators_are_left_to_xp(library, symbol):
 
 def test_numpy_updates_through_the_operator_module_too():
     f = np.zeros(2)
-    assert operator.iadd(f, xp.ones(2)) is f
+    assert operator.iadd(f, xp.ones(2, device="cpu")) is f
     assert f.tolist() == [1, 1]
 
 
 def test_a_gradient_is_kept_or_refused():
     tape = xp.Tape()
-    x = tape.leaf(xp.ones(2))
+    x = tape.leaf(xp.ones(2, device="cpu"))
     f = np.array([2.0, 3.0])
     tape.backward(xp.sum(operator.mul(f, x) + np.float64(10) * x))
     assert x.grad.tolist() == [12, 13]
@@ -72,7 +72,7 @@ def test_a_gradient_is_kept_or_refused():
 
 
 def test_numpy_s_functions_stay_numpy_s():
-    x = xp.asarray([1.0, 4.0])
+    x = xp.asarray([1.0, 4.0], device="cpu")
     for result, expected in [
         (np.sqrt(x), [1, 2]),
         (np.add(x, x), [2, 8]),
@@ -93,5 +93,5 @@ def test_numpy_s_functions_stay_numpy_s():
 
 def test_pytorch_takes_xp_s_arrays_as_data_and_as_sizes():
     torch = pytest.importorskip("torch")
-    assert torch.Tensor(xp.ones(2)).tolist() == [1, 1]
+    assert torch.Tensor(xp.ones(2, device="cpu")).tolist() == [1, 1]
     assert torch.zeros(xp.asarray(2), 3).shape == (2, 3)

@@ -23,7 +23,9 @@ def assert_same(found, expected):
             assert_same(*pair)
         return
     assert isinstance(found, xp.Array)
-    np.testing.assert_allclose(np.asarray(found), expected, 1e-13, 1e-14, strict=True)
+    np.testing.assert_allclose(
+        np.asarray(found.to_device("cpu")), expected, 1e-13, 1e-14, strict=True
+    )
 
 
 def test_every_function_has_a_docstring_and_a_stub():
@@ -107,32 +109,34 @@ def test_every_function_has_a_docstring_and_a_stub():
         "xp.linalg.vector_norm(a, axis=1, ord=1)",
     ],
 )
-def test_as_numpy(expression):
+def test_as_numpy(expression, device):
     names = {"a": A, "m": M, "i": INDEX}
     expected = eval(expression, {"xp": np} | names)
     assert_same(
-        eval(expression, {"xp": xp} | {k: xp.asarray(v) for k, v in names.items()}), expected
+        eval(expression, {"xp": xp} | {k: xp.asarray(v, device=device) for k, v in names.items()}),
+        expected,
     )
 
 
 @pytest.mark.parametrize(
     "name", ["iadd", "isub", "imul", "itruediv", "ifloordiv", "imod", "ipow", "imatmul"]
 )
-def test_in_place_operators_write_the_elements(name):
-    x = xp.tensor(M)
+def test_in_place_operators_write_the_elements(name, device):
+    x = xp.tensor(M, device=device)
     window = x[...]
-    assert getattr(operator, name)(x, xp.asarray(M + 1)) is x
+    assert getattr(operator, name)(x, xp.asarray(M + 1, device=device)) is x
     assert_same(window, getattr(operator, name)(M.copy(), M + 1))
 
 
-def test_random_subscripts_read_and_write_as_numpy():
+def test_random_subscripts_read_and_write_as_numpy(device):
     random = np.random.default_rng(1)
     choices = [None, 1, -1, slice(None, None, -1), slice(1, 9), [1, 0], np.array([[0], [1]])]
     for _ in range(300):
         key = tuple(choices[k] for k in random.integers(len(choices), size=3))
-        x, expected = xp.tensor(A), A.copy()
-        assert_same(x[key], A[key])
-        x[key] = expected[key] = 9
+        ours = tuple(xp.asarray(k, device=device) if isinstance(k, np.ndarray) else k for k in key)
+        x, expected = xp.tensor(A, device=device), A.copy()
+        assert_same(x[ours], A[key])
+        x[ours] = expected[key] = 9
         assert_same(x, expected)
 
 
@@ -146,7 +150,8 @@ def test_python_numbers():
     assert (x.tolist(), len(x), [row.shape for row in x], x.size) == ([[1, 2]], 1, [(2,)], 2)
     assert (int(x[0, 1] / 3), float(x[0, 0]), complex(x[0, 0]), [5, 6][x[0, 0]]) == (0, 1, 1, 6)
     assert repr(x) == "Array([[1 2]], dtype=uint8)"
-    assert not np.shares_memory(copy.deepcopy(x), x)
+    copy.deepcopy(x)[0, 0] = 9
+    assert x[0, 0] == 1
     assert (x == None) is False  # noqa: E711
 
 
@@ -178,15 +183,15 @@ def test_errors_are_those_of_numpy(kind, message, call):
 
 
 def test_indexed_and_sparse_functions():
-    i, data = xp.asarray(INDEX), A[0].T.copy()
+    i, data = xp.from_numpy(INDEX), A[0].T.copy()
     expected = np.zeros((3, 3))
     np.add.at(expected, INDEX, data)
-    assert_same(xp.add_at(xp.zeros((3, 3)), i, xp.asarray(data)), expected)
-    assert_same(xp.segment_sum(xp.asarray(data), xp.IndexPlan(i, 3)), expected)
+    assert_same(xp.add_at(xp.zeros((3, 3)), i, xp.from_numpy(data)), expected)
+    assert_same(xp.segment_sum(xp.from_numpy(data), xp.IndexPlan(i, 3)), expected)
     assert_same(xp.take(i, i - 1, mode="skip_negative"), np.array([0, 0, 0, 2]))
     assert_same(xp.segment_softmax(xp.zeros(4), i, 3, denominator=1), 1 / np.array([3, 2, 3, 2]))
 
-    q = xp.asarray(M)
+    q = xp.from_numpy(M)
     powers = np.exp(0.5 * M @ M.T)
     everything = xp.pairs_within_rows(xp.asarray([0, 3]))
     assert_same(

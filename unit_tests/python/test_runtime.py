@@ -30,9 +30,11 @@ def test_arrays_alive_at_exit():
         import xp_kokkos as xp
         tape = xp.Tape()
         x = tape.leaf(xp.asarray(np.ones(10**5)))
-        cycle = [xp.custom_gradient(xp.exp, lambda g, x: g)(x), np.from_dlpack(xp.ones(9)), tape]
+        cycle = [xp.custom_gradient(xp.exp, lambda g, x: g)(x), tape]
+        cycle.append(np.from_dlpack(xp.ones(9), device="cpu"))
         cycle.append(cycle)
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(xp.ones(9) * x[0]))
+        leaked = xp.ones(9) * x[0].to_device(xp.default_device())
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(leaked))
     """)
 
 
@@ -56,18 +58,20 @@ def test_daemon_threads_at_exit(size):
 def test_threads_share_a_tape(threads):
     assert (
         run(
-            """
+            f"""
         from concurrent.futures import ThreadPoolExecutor
         import xp_kokkos as xp
         tape = xp.Tape()
         x = xp.ones(10**5, requires_grad=True, tape=tape)
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda k: tape.backward(xp.sum(k * x * x)), range(100)))
-        print(xp.concurrency(), xp.unique_values(x.grad).tolist())
+        # A device has threads of its own.
+        assert xp.default_device() != xp.Device("cpu") or xp.concurrency() == {threads}
+        print(xp.unique_values(x.grad).tolist())
     """,
             threads,
         )
-        == f"{threads} [9900.0]\n"
+        == "[9900.0]\n"
     )
 
 
