@@ -57,7 +57,8 @@ target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
 # Two of Philox's known answers lie beyond any counter that a public call reaches.
 target_include_directories(xp_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(xp_unit_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\"")
+target_compile_definitions(xp_unit_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\""
+  XP_HAS_CUBLAS=$<BOOL:${XP_HAS_CUBLAS}> XP_HAS_VENDOR_SORT=$<BOOL:${XP_HAS_VENDOR_SORT}>)
 # XP_TEST_FILE gives each file of a batch a namespace of its own.
 set_target_properties(xp_unit_tests xp_test_support PROPERTIES
                       UNITY_BUILD_UNIQUE_ID XP_TEST_FILE)

@@ -32,6 +32,7 @@ echo "$*" >>"$PLAY/calls"
 """
 PEERS = """#!/bin/sh
 act peers "$@" || exit
+mkdir -p "$PLAY/my xp/.deps/peers-cuda" && touch "$PLAY/my xp/.deps/peers-cuda/xp-installed"
 while [ $# -gt 0 ]; do [ "$1" != --json ] || cp "$PLAY/peers.json" "$2"; shift; done
 """
 NO_INSTALLING = """
@@ -96,6 +97,7 @@ class DeviceCheck(unittest.TestCase):
         hints = ("CXX", "Kokkos_DIR", "CMAKE_PREFIX_PATH", "XP_PEERS_PYTHON")
         environment = {name: value for name, value in os.environ.items() if name not in hints} | {
             "PATH": f"{self.play}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
+            "LOGNAME": "ada",
             "PLAY": str(self.play),
             "Kokkos_ROOT": str(self.play / "kokkos"),
         }
@@ -183,6 +185,7 @@ class DeviceCheck(unittest.TestCase):
         for change in (
             lambda: self.write("my xp/src/new.cpp", "int i;"),
             lambda: self.write("probe.says", "device: Another\nGPU: no\n"),
+            lambda: self.write("kokkos/lib/cmake/Kokkos/KokkosConfigVersion.cmake", "# newer"),
             lambda: self.check("build", "-DXP_USE_BLAS=OFF"),
         ):
             change()
@@ -206,6 +209,23 @@ class DeviceCheck(unittest.TestCase):
         self.assertIn("build", self.calls)
         self.assertNotIn("probe", self.calls)
         self.assertRegex(self.calls[-1], "--install-only$")
+
+    def test_settings_outlast_the_run_even_where_the_preset_has_its_own(self):
+        self.check("build", "-DXP_BUILD_PYTHON=OFF")
+        self.assertEqual(self.check("python")["python"], "skipped: XP_BUILD_PYTHON is off")
+        self.check("build", "-DXP_BUILD_PYTHON=ON")
+        self.assertRegex(self.check("python")["python"], "^passed")
+
+    def test_the_benchmarks_do_not_install_what_is_missing(self):
+        self.add_gpu()
+        self.assertRegex(self.check("benchmarks")["benchmarks"], "^skipped: PyTorch is not")
+        self.assertEqual([call for call in self.calls if call.startswith("peers")], [])
+
+    def test_the_report_leaves_out_the_user_s_name(self):
+        self.write("build.fails")
+        self.write("build.says", "/scratch/ada/kokkos/View.hpp:3: error: it is broken\n")
+        self.check(status=1)
+        self.assertIn("/scratch/USER/kokkos/View.hpp:3", self.done.stdout)
 
     def test_the_installed_wrapper_stands_in_for_one_that_is_gone(self):
         self.install_kokkos("CUDA", compiler="/gone/nvcc_wrapper")

@@ -4,6 +4,8 @@ Prints the report of scripts/device-check from the files that its stages left. I
 public bug report, so it is short, and it names neither the user nor the machine.
 """
 
+import contextlib
+import getpass
 import json
 import platform
 import re
@@ -64,16 +66,20 @@ class Stage:
         }
 
 
-def counts(passed: int, failed: int, skipped: int, unit: str = "tests") -> str:
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def counts(passed: int, failed: int, skipped: int, unit: str = "test") -> str:
     others = [f"{n} {word}" for n, word in ((failed, "failed"), (skipped, "skipped")) if n]
-    return ", ".join([f"{passed} {unit} passed", *others]) if passed or others else ""
+    return ", ".join([f"{counted(passed, unit)} passed", *others]) if passed or others else ""
 
 
 def total(pattern: str, lines: Iterable[str]) -> int:
     return sum(int(found[1]) for line in lines if (found := re.match(pattern, line)))
 
 
-def junit_summary(stage: Stage, unit: str = "tests") -> str:
+def junit_summary(stage: Stage, unit: str = "test") -> str:
     verdicts = list(stage.test_cases().values())
     return counts(
         verdicts.count("passed"), verdicts.count("failed"), verdicts.count("skipped"), unit
@@ -81,7 +87,7 @@ def junit_summary(stage: Stage, unit: str = "tests") -> str:
 
 
 def suites_summary(stage: Stage) -> str:
-    return junit_summary(stage, "suites")
+    return junit_summary(stage, "suite")
 
 
 def gtest_summary(stage: Stage) -> str:
@@ -93,7 +99,7 @@ def gtest_summary(stage: Stage) -> str:
 
 def unittest_summary(stage: Stage) -> str:
     ran = total(r"Ran (\d+) tests? in", stage.log)
-    return f"{suites_summary(stage)} ({ran} tests)" if ran else suites_summary(stage)
+    return f"{suites_summary(stage)} ({counted(ran, 'test')})" if ran else suites_summary(stage)
 
 
 def sanitizer_summary(stage: Stage) -> str:
@@ -161,7 +167,12 @@ def stage_lines(stage: Stage, fingerprint: str) -> list[str]:
 
 def private(text: str) -> str:
     text = text.replace(f"{ROOT}/", "")
-    return text if Path.home() == Path("/") else text.replace(f"{Path.home()}/", "~/")
+    if Path.home() != Path("/"):
+        text = text.replace(f"{Path.home()}/", "~/")
+    # Clusters keep software in folders such as /scratch/NAME. A container's user may have no name.
+    with contextlib.suppress(KeyError, OSError):
+        text = text.replace(f"/{getpass.getuser()}/", "/USER/")
+    return text
 
 
 def commit() -> str:
@@ -181,6 +192,9 @@ def setup(build: Path, kokkos: Path) -> dict[str, str]:
     compiler = [
         setting(f"CMAKE_CXX_COMPILER{part}", *compilers) for part in ("", "_ID", "_VERSION")
     ]
+    # CMake sees only the host compiler behind nvcc_wrapper.
+    if setting("Kokkos_CXX_COMPILER_ID", common) == "NVIDIA":
+        compiler.append(f"(Kokkos by nvcc {setting('Kokkos_CXX_COMPILER_VERSION', common)})")
     version = first_match(r"^project\(xp VERSION (\S+)", ROOT / "CMakeLists.txt")
     return {
         "xp": f"{version} {commit().strip()}",

@@ -54,7 +54,7 @@ fingerprint_of_run() {
       -name __pycache__ -prune -o -type f -print0 | LC_ALL=C sort -z | xargs -0 cat)
     # A setting's type differs between the first run of CMake and the next.
     sed -nE '/:INTERNAL=/d; s/^(\w+):[A-Z]+=/\1=/p' "$build/CMakeCache.txt"
-    cat "$Kokkos_DIR/KokkosConfigCommon.cmake"
+    cat "$Kokkos_DIR/KokkosConfig"{Common,Version}.cmake
     grep '^device: ' "$results/device.log"
   } | cksum | tr ' ' -
 }
@@ -65,7 +65,7 @@ stage_dependencies() {
 }
 
 stage_build() {
-  local compiler
+  local compiler earlier=() settings=$results/cmake-arguments
   require_test_dependencies
   compiler=$(device_compiler)
   # CMake cannot change the compiler of a build, and keeps what it found beside the old Kokkos.
@@ -73,8 +73,11 @@ stage_build() {
     $(cmake_cache_value "$build" CMAKE_CXX_COMPILER) != "$compiler" ]]; then
     rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
   fi
+  # The preset would put its own values back on every run.
+  if [[ -f $settings ]]; then mapfile -t -d '' earlier <"$settings"; fi
   configure_preset "$preset" -DCMAKE_CXX_COMPILER="$compiler" \
-    -DPython_EXECUTABLE="$deps/python/bin/python" "${cmake_arguments[@]}"
+    -DPython_EXECUTABLE="$deps/python/bin/python" "${earlier[@]}" "${cmake_arguments[@]}"
+  if ((${#cmake_arguments[@]} > 0)); then printf '%s\0' "${cmake_arguments[@]}" >>"$settings"; fi
   cmake --build "$build"
 }
 
@@ -95,6 +98,9 @@ stage_deepmd() { run_ctest deepmd '^deepmd\.'; }
 stage_programs() { run_ctest programs '^(demo\.|benchmarks\.small$)'; }
 
 stage_python() {
+  local setting
+  setting=$(cmake_cache_value "$build" XP_BUILD_PYTHON)
+  [[ ! ${setting^^} =~ ^(OFF|NO|N|FALSE|0)$ ]] || skip "XP_BUILD_PYTHON is off"
   PYTHONPATH=$build/python "$deps/python/bin/python" -B -m pytest -q -p no:cacheprovider \
     --junitxml="$results/python.xml" "$root/unit_tests/python"
 }
@@ -102,11 +108,12 @@ stage_python() {
 stage_sanitizer() {
   [[ $backend == cuda ]] || skip "compute-sanitizer is for CUDA only"
   local sanitizer tool filter status=0
+  local team_tests='DeviceShapes.*:Launches.*:SparseProducts.*:SparseSoftmax*:NeighbourGraph.*'
   sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer) ||
     skip "compute-sanitizer is neither on PATH nor in CUDA_HOME"
   for tool in memcheck racecheck synccheck; do
     # The last two are slow, and concern only the kernels whose threads work together.
-    if [[ $tool == memcheck ]]; then filter='*'; else filter='DeviceShapes.*:Launches.*'; fi
+    if [[ $tool == memcheck ]]; then filter='*'; else filter=$team_tests; fi
     echo "compute-sanitizer $tool"
     # Some tests ask for more memory than exists, which would count as an error of the API.
     OMP_PROC_BIND=false "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no \
@@ -130,6 +137,8 @@ beside_pytorch() {
 stage_pytorch() { beside_pytorch --install-only; }
 
 stage_benchmarks() {
+  [[ $backend != cuda || -n ${XP_PEERS_PYTHON:-} || -f $deps/peers-cuda/xp-installed ]] ||
+    skip "PyTorch is not installed; run the pytorch stage where there is a network"
   beside_pytorch --executable "$build/perf_tests/xp_benchmarks" --filter="$workloads" \
     --json "$results/benchmarks.json"
 }
