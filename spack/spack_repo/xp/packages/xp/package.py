@@ -11,6 +11,7 @@ from spack.package import (
     join_path,
     license,
     mkdirp,
+    requires,
     run_after,
     variant,
     version,
@@ -40,6 +41,7 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     version("main", branch="main")
 
     variant("openmp", default=True, description="Use the OpenMP back end of Kokkos")
+    variant("sycl", default=False, description="Use the SYCL back end of Kokkos")
     variant("shared", default=True, description="Build a shared library")
     variant("blas", default=True, description="Multiply matrices with CBLAS and cuBLAS")
     variant("examples", default=False, description="Install the demo and the DeePMD program")
@@ -70,10 +72,10 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("py-pyyaml", type="build", when="+tests")
 
     # xp compiles for the back ends that Kokkos has, so the two agree in both directions.
-    for backend in ("openmp", "cuda", "rocm"):
+    for backend in ("openmp", "cuda", "rocm", "sycl"):
         depends_on(f"kokkos+{backend}", when=f"+{backend}")
         depends_on(f"kokkos~{backend}", when=f"~{backend}")
-    # Kokkos Kernels has no rocm variant; it follows Kokkos.
+    # Kokkos Kernels has no rocm or sycl variant; it follows Kokkos.
     for backend in ("openmp", "cuda"):
         depends_on(f"kokkos-kernels+{backend}", when=f"+{backend}")
 
@@ -89,11 +91,17 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
         depends_on(f"kokkos-kernels cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
 
     depends_on("kokkos~cmake_lang", when="+rocm")
+    depends_on("rocprim", when="+rocm")
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
 
+    requires("%oneapi", when="+sycl", msg="+sycl needs Intel's icpx")
+    depends_on("kokkos%oneapi", when="+sycl")
+    depends_on("kokkos-kernels%oneapi", when="+sycl")
+
     conflicts("^kokkos cxxstd=17", msg="xp is C++20, so Kokkos needs cxxstd=20 or later")
-    conflicts("+cuda", when="+rocm", msg="Kokkos takes one GPU back end at a time")
+    for one, other in (("cuda", "rocm"), ("cuda", "sycl"), ("rocm", "sycl")):
+        conflicts(f"+{one}", when=f"+{other}", msg="Kokkos takes one GPU back end at a time")
     conflicts("+cuda", when="cuda_arch=none", msg="+cuda needs a cuda_arch, such as cuda_arch=90")
 
     sanity_check_is_file = "include/xp/xp.hpp"
