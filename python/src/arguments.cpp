@@ -134,6 +134,11 @@ Array placeless_copy(const Array& x) {
   return ArrayAccess::make(descriptor, ArrayAccess::storage(bytes));
 }
 
+Array placeless_if_number(const Array& foreign) {
+  if (!has_gpu || foreign.ndim() > 0 || foreign.space() != xp::Space::host) return foreign;
+  return run_in_xp([&] { return placeless_copy(foreign); });
+}
+
 }  // namespace
 
 Array to_placeless_array(nb::handle object, optional<DType> dtype) {
@@ -145,9 +150,7 @@ Array to_placeless_array(nb::handle object, optional<DType> dtype) {
     }
   }
   const Array x = to_array(object, dtype);
-  const bool is_foreign_number =
-      x.ndim() == 0 && x.space() == xp::Space::host && !nb::isinstance<Array>(object);
-  return has_gpu && is_foreign_number ? run_in_xp([&] { return placeless_copy(x); }) : x;
+  return nb::isinstance<Array>(object) ? x : placeless_if_number(x);
 }
 
 optional<Scalar> to_scalar(nb::handle object) {
@@ -162,9 +165,9 @@ optional<Scalar> to_scalar(nb::handle object) {
 optional<ArrayOrScalar> to_operand(nb::handle object) {
   if (nb::isinstance<Array>(object)) return *nb::inst_ptr<Array>(object);
   if (const optional<Scalar> number = from_python_number(object)) return *number;
-  const bool converts = is_sequence(object) || PyObject_CheckBuffer(object.ptr()) != 0 ||
-                        nb::hasattr(object, "__dlpack__");
-  return converts ? optional<ArrayOrScalar>(to_placeless_array(object)) : std::nullopt;
+  if (is_sequence(object)) return to_placeless_array(object);
+  if (const optional<Array> shared = to_shared_array(object)) return placeless_if_number(*shared);
+  return std::nullopt;
 }
 
 optional<Shape> to_shape(nb::handle object) {
