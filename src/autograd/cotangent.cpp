@@ -107,13 +107,17 @@ Array sum_to(Array gradient, const Shape& shape) {
   return gradient;
 }
 
-Executor executor_for(const Whole& whole) { return Call(backward_name, {}).reaching(whole.space); }
+Executor executor_for(const Whole& whole) {
+  const char* name = reported_name(backward_name);
+  return Executor(name, choose_instance(name, {}, {})).reaching(whole.space);
+}
 
 Array Cotangent::converted(const Array& gradient) const {
   if (gradient.space() == whole_.space || gradient.space() == Space::shared)
     return cast_to(gradient, whole_.dtype);
-  Array moved = executor_for(whole_).allocate(gradient.shape(), whole_.dtype);
-  copy_across(executor_for(whole_), moved, gradient);
+  const Executor exec = executor_for(whole_);
+  Array moved = exec.allocate(gradient.shape(), whole_.dtype);
+  copy_across(exec, moved, gradient);
   return moved;
 }
 
