@@ -7,6 +7,7 @@ option(XP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(XP_BUILD_PYTHON "Build the Python package" OFF)
 option(XP_WARNINGS_AS_ERRORS "Fail on a compiler warning in xp's own files" OFF)
 option(XP_DEVICE_KERNELS_ON_HOST "Also compile the GPU kernels for the host back end, to test them" OFF)
+option(XP_COMPILE_IN_BATCHES "Compile several source files at a time, which is faster from cold" ON)
 set(XP_REFERENCE_DATA "${PROJECT_SOURCE_DIR}/../shared/data"
     CACHE PATH "Reference data; tests that read it are skipped where it is absent")
 

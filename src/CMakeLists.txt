@@ -26,7 +26,7 @@ add_library(xp_host OBJECT
   io/number_format.cpp
   io/print.cpp
   kernels/dispatch.cpp
-  kernels/gemm.cpp
+  kernels/shared/gemm.cpp
   kernels/host/elementwise.cpp
   kernels/host/gather.cpp
   kernels/host/map.cpp
@@ -41,7 +41,7 @@ add_library(xp_host OBJECT
   kernels/host/sort.cpp
   kernels/host/sparse_product.cpp
   kernels/host/summarize.cpp
-  kernels/sort.cpp
+  kernels/shared/sort.cpp
   ops/assemble.cpp
   ops/bincount.cpp
   ops/comparison.cpp
@@ -96,14 +96,14 @@ endif()
 add_library(xp
   $<TARGET_OBJECTS:xp_host>
   core/runtime.cpp
-  kernels/edge_sums.cpp
-  kernels/index_tools.cpp
-  kernels/line_tools.cpp
-  kernels/neighbour_lists.cpp
-  kernels/sequence.cpp
-  kernels/small_matrices.cpp
-  kernels/tasks.cpp
-  kernels/thread_copies.cpp)
+  kernels/shared/edge_sums.cpp
+  kernels/shared/index_tools.cpp
+  kernels/shared/line_tools.cpp
+  kernels/shared/neighbour_lists.cpp
+  kernels/shared/sequence.cpp
+  kernels/shared/small_matrices.cpp
+  kernels/shared/tasks.cpp
+  kernels/shared/thread_copies.cpp)
 if(XP_HAS_DEVICE_KERNELS)
   target_sources(xp PRIVATE
     kernels/device/elementwise.cpp
@@ -143,7 +143,7 @@ if(NOT XP_HAS_CBLAS)
   target_sources(xp PRIVATE kernels/vendor/kokkos_kernels.cpp)
 endif()
 if(XP_TAKES_GNU_OPTIONS)
-  set_source_files_properties(kernels/sequence.cpp PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(kernels/shared/sequence.cpp PROPERTIES COMPILE_OPTIONS
     "-ffp-contract=off;$<$<CXX_COMPILER_ID:IntelLLVM>:-Wno-overriding-option>")
 endif()
 add_library(xp::xp ALIAS xp)

@@ -19,40 +19,40 @@ target_link_libraries(xp_test_support PUBLIC xp::xp GTest::gtest PRIVATE hwy::hw
 
 add_executable(
   xp_unit_tests
-  accuracy_test.cpp
-  array_api_test.cpp
-  array_test.cpp
-  as_strided_test.cpp
-  attention_test.cpp
-  binning_test.cpp
-  conversion_test.cpp
-  copy_rules_test.cpp
-  corner_test.cpp
-  creation_test.cpp
-  determinism_test.cpp
-  device_shapes_test.cpp
-  dlpack_test.cpp
-  execution_test.cpp
-  gather_test.cpp
-  generator_state_test.cpp
-  gradient_test.cpp
-  launch_test.cpp
+  autograd/gradient_test.cpp
+  autograd/tape_test.cpp
+  core/array_test.cpp
+  core/execution_test.cpp
+  core/precision_test.cpp
+  core/shared_memory_test.cpp
+  io/dlpack_test.cpp
+  io/npy_test.cpp
+  io/print_test.cpp
+  kernels/accuracy_test.cpp
+  kernels/determinism_test.cpp
+  kernels/device_shapes_test.cpp
+  kernels/launch_test.cpp
+  kernels/scatter_property_test.cpp
   main.cpp
-  map_test.cpp
-  neighbour_graph_test.cpp
-  npy_test.cpp
-  precision_test.cpp
-  print_test.cpp
-  random_statistics_test.cpp
-  random_test.cpp
-  scatter_property_test.cpp
-  scatter_test.cpp
-  sequence_test.cpp
-  shared_memory_test.cpp
-  sigmoid_test.cpp
-  sparse_test.cpp
-  tape_test.cpp
-  view_test.cpp)
+  ops/array_api_test.cpp
+  ops/as_strided_test.cpp
+  ops/attention_test.cpp
+  ops/binning_test.cpp
+  ops/conversion_test.cpp
+  ops/copy_rules_test.cpp
+  ops/corner_test.cpp
+  ops/creation_test.cpp
+  ops/gather_test.cpp
+  ops/generator_state_test.cpp
+  ops/map_test.cpp
+  ops/neighbour_graph_test.cpp
+  ops/random_statistics_test.cpp
+  ops/random_test.cpp
+  ops/scatter_test.cpp
+  ops/sequence_test.cpp
+  ops/sigmoid_test.cpp
+  ops/sparse_test.cpp
+  ops/view_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
 # Two of Philox's known answers lie beyond any counter that a public call reaches.
@@ -70,7 +70,7 @@ target_include_directories(xp_npy_header_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/sr
 target_link_libraries(xp_npy_header_fuzzer PRIVATE xp::xp)
 xp_compile_strictly(xp_npy_header_fuzzer)
 
-add_executable(xp_life_cycle_test life_cycle_test.cpp)
+add_executable(xp_life_cycle_test core/life_cycle_test.cpp)
 target_link_libraries(xp_life_cycle_test PRIVATE xp::xp GTest::gtest_main)
 
 xp_compile_strictly(xp_test_support)
@@ -149,9 +149,6 @@ add_subdirectory(numpy)
 add_subdirectory(packaging)
 if(XP_BUILD_EXAMPLES)
   add_subdirectory(demo)
-  target_sources(xp_unit_tests PRIVATE demo/tape_forces_test.cpp)
-  target_link_libraries(xp_unit_tests PRIVATE xp_lj_forces)
-  target_compile_definitions(xp_unit_tests PRIVATE "XP_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
 endif()
 if(TARGET xp_deepmd)
   add_subdirectory(deepmd)

@@ -33,7 +33,7 @@ class Reference(unittest.TestCase):
         self.assertEqual(sorted(names - mentioned), [])
 
     def test_every_public_function_has_a_gradient_row(self):
-        table = (ROOT / "unit_tests/gradient_test.cpp").read_text()
+        table = (ROOT / "unit_tests/autograd/gradient_test.cpp").read_text()
         exempt = set(re.findall(r"\w+", table.split("No gradient:")[1].split("#include")[0]))
         called = set(re.findall(r"(?:xp::(?:linalg::)?|UNARY\(|SIGNED\(|BINARY\()(\w+)", table))
         self.assertEqual(sorted(public_functions() - called - exempt), [])

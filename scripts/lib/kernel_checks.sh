@@ -33,7 +33,8 @@ batch() {
 batch_all_kernels() {
   ((${#files[@]} == 0)) || return 0
   batch "$1/device_kernels.cpp" src/kernels/device/*.cpp
-  batch "$1/shared_kernels.cpp" src/core/runtime.cpp src/kernels/*.cpp \
+  batch "$1/shared_kernels.cpp" src/core/runtime.cpp src/kernels/dispatch.cpp \
+    src/kernels/shared/*.cpp \
     src/kernels/vendor/radix_sort.cpp "${@:2}"
   batch "$1/user_code.cpp" unit_tests/compile/{five_calls,user_map}.cpp \
     examples/lj_demo/forces.cpp examples/tutorials/3_forces.cpp \

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/sequence.hpp"
+#include "kernels/shared/sequence.hpp"
 
 namespace xp::detail {
 

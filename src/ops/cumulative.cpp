@@ -1,5 +1,5 @@
 #include "core/loop.hpp"
-#include "kernels/line_tools.hpp"
+#include "kernels/shared/line_tools.hpp"
 #include "ops/composition.hpp"
 
 namespace xp {

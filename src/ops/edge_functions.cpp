@@ -1,6 +1,6 @@
 #include "ops/edge_functions.hpp"
 
-#include "kernels/edge_sums.hpp"
+#include "kernels/shared/edge_sums.hpp"
 #include "ops/composition.hpp"
 #include "ops/indices.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail {
 namespace {

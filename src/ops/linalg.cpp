@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kernels/matrices.hpp"
+#include "kernels/shared/matrices.hpp"
 #include "ops/elementwise_gradients.hpp"
 
 namespace xp {

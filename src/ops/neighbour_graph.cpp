@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "kernels/index_tools.hpp"
-#include "kernels/neighbour_lists.hpp"
+#include "kernels/shared/index_tools.hpp"
+#include "kernels/shared/neighbour_lists.hpp"
 #include "ops/composition.hpp"
 #include "ops/edge_functions.hpp"
 #include "ops/indices.hpp"

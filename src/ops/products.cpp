@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/loop.hpp"
-#include "kernels/matrices.hpp"
+#include "kernels/shared/matrices.hpp"
 #include "ops/elementwise_gradients.hpp"
 
 namespace xp {

@@ -1,4 +1,4 @@
-#include "kernels/line_tools.hpp"
+#include "kernels/shared/line_tools.hpp"
 #include "ops/comparison.hpp"
 
 namespace xp {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 #include "ops/saved_indices.hpp"
 #include "sparse/softmax.hpp"
 

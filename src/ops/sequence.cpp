@@ -1,4 +1,4 @@
-#include "kernels/sequence.hpp"
+#include "kernels/shared/sequence.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/index_tools.hpp"
-#include "kernels/line_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
+#include "kernels/shared/line_tools.hpp"
 #include "ops/composition.hpp"
 #include "ops/indices.hpp"
 

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/tasks.hpp"
+#include "kernels/shared/tasks.hpp"
 #include "ops/composition.hpp"
 #include "xp/detail/map_plan.hpp"
 

@@ -1,7 +1,7 @@
 #include "sparse/plan.hpp"
 
 #include "core/runtime.hpp"
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 #include "ops/composition.hpp"
 #include "ops/indices.hpp"
 #include "sparse/rows.hpp"

@@ -1,6 +1,6 @@
 #include "sparse/rows.hpp"
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail {
 namespace {

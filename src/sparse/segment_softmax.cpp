@@ -1,6 +1,6 @@
 // The general softmax of segments is that of CRS rows, once the data is in the order of its ids.
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 #include "ops/composition.hpp"
 #include "sparse/softmax.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 #include "ops/composition.hpp"
 #include "sparse/rows.hpp"
 

@@ -5,6 +5,16 @@ target_link_libraries(xp_lj_support_tests PRIVATE xp_lj_support GTest::gtest_mai
 xp_compile_strictly(xp_lj_support_tests)
 add_test(NAME demo.support COMMAND xp_lj_support_tests)
 
+add_executable(xp_lj_forces_tests tape_forces_test.cpp ../main.cpp)
+target_link_libraries(xp_lj_forces_tests PRIVATE xp_lj_forces GTest::gtest)
+target_compile_definitions(xp_lj_forces_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\""
+                                                      "XP_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+xp_test_program(xp_lj_forces_tests)
+xp_compile_in_batches(xp_lj_forces_tests)
+foreach(threads 1 2 5)
+  xp_add_test(demo.tape_forces.threads_${threads} ${threads} host xp_lj_forces_tests --gtest_brief=1)
+endforeach()
+
 set(end_to_end ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end_test.py)
 add_test(NAME demo.end_to_end COMMAND ${end_to_end} $<TARGET_FILE:xp_lj_demo>)
 add_test(NAME demo.water COMMAND ${end_to_end} $<TARGET_FILE:xp_lj_demo>

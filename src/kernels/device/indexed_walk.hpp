@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "kernels/indexed_layout.hpp"
+#include "kernels/shared/indexed_layout.hpp"
 
 namespace xp::detail::kernels::device {
 

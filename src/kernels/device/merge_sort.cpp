@@ -1,7 +1,7 @@
 // In each launch, a pair finds its place in its group by counting the pairs that go before it. The
 // threads need nothing from one another, and neighbours follow nearly the same path through memory.
 
-#include "kernels/launch.hpp"
+#include "kernels/shared/launch.hpp"
 
 #include <utility>
 

@@ -3,7 +3,7 @@
 
 #include "kernels/device/teams.hpp"
 
-#include "kernels/neighbour_rows.hpp"
+#include "kernels/shared/neighbour_rows.hpp"
 
 namespace xp::detail::kernels::device {
 namespace {

@@ -3,7 +3,7 @@
 #include "kernels/device/walker.hpp"
 
 #include "kernels/device/ordered_sum.hpp"
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail::kernels::device {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/indexed_layout.hpp"
+#include "kernels/shared/indexed_layout.hpp"
 
 namespace xp::detail::kernels::device {
 

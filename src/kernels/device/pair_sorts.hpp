@@ -2,7 +2,7 @@
 
 // The two ways in which a device does `sort_pairs`. Both are stable, and neither waits.
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail::kernels::device {
 

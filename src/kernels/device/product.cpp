@@ -4,7 +4,7 @@
 #include "kernels/device/walker.hpp"
 
 #include "kernels/device/epilogue.hpp"
-#include "kernels/matrices.hpp"
+#include "kernels/shared/matrices.hpp"
 
 namespace xp::detail::kernels::device {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "kernels/device/walker.hpp"
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail::kernels::device {
 namespace {

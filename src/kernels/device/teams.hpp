@@ -6,7 +6,7 @@
 // which may hold the lanes of several of a team's threads. So every thread of a team must reach the
 // same collectives in the same order, and one that has nothing to do goes through empty ranges.
 
-#include "kernels/launch.hpp"
+#include "kernels/shared/launch.hpp"
 
 #include <algorithm>
 #include <bit>

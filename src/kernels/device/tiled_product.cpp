@@ -10,7 +10,7 @@
 
 #include "kernels/device/epilogue.hpp"
 #include "kernels/device/walker.hpp"
-#include "kernels/matrices.hpp"
+#include "kernels/shared/matrices.hpp"
 
 namespace xp::detail::kernels::device {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/launch.hpp"
+#include "kernels/shared/launch.hpp"
 
 #include "core/loop.hpp"
 

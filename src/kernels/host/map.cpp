@@ -5,7 +5,7 @@
 
 #include "core/loop.hpp"
 #include "kernels/kernels.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/tasks.hpp"
 #include "simd/map_loops.hpp"
 
 namespace xp::detail::kernels::host {

@@ -4,7 +4,7 @@
 
 #include "core/loop.hpp"
 #include "kernels/kernels.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/tasks.hpp"
 #include "simd/loops.hpp"
 
 namespace xp::detail::kernels::host {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "kernels/matrices.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/matrices.hpp"
+#include "kernels/shared/tasks.hpp"
 #include "simd/map_loops.hpp"
 
 namespace xp::detail::kernels::host {

@@ -1,6 +1,6 @@
 #include "kernels/host/residual_layer.hpp"
 
-#include "kernels/tasks.hpp"
+#include "kernels/shared/tasks.hpp"
 #include "simd/map_loops.hpp"
 
 namespace xp::detail::kernels::host {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "kernels/host/slabs.hpp"
-#include "kernels/thread_copies.hpp"
+#include "kernels/shared/thread_copies.hpp"
 
 namespace xp::detail::kernels::host {
 namespace {

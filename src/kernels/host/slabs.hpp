@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/indexed_layout.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/indexed_layout.hpp"
+#include "kernels/shared/tasks.hpp"
 #include "simd/loops.hpp"
 
 namespace xp::detail::kernels::host {

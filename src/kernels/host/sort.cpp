@@ -3,8 +3,8 @@
 
 #include "core/loop.hpp"
 #include "core/sort_key.hpp"
-#include "kernels/index_tools.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/index_tools.hpp"
+#include "kernels/shared/tasks.hpp"
 
 namespace xp::detail::kernels::host {
 namespace {

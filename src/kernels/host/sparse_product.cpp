@@ -2,7 +2,7 @@
 // while their columns, and any heads that share their cache lines, are at hand.
 
 #include "kernels/kernels.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/tasks.hpp"
 #include "simd/sparse_loops.hpp"
 
 namespace xp::detail::kernels::host {

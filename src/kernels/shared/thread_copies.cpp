@@ -10,7 +10,7 @@
 
 #include "core/pool.hpp"
 #include "kernels/kernels.hpp"
-#include "kernels/thread_copies.hpp"
+#include "kernels/shared/thread_copies.hpp"
 
 namespace xp::detail::kernels {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "kernels/device/pair_sorts.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/tasks.hpp"
 
 namespace xp::detail::kernels {
 namespace {

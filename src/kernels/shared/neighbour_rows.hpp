@@ -2,9 +2,9 @@
 
 // One atom's neighbour list, as the host's and the device's kernels both read, judge and order it.
 
-#include "kernels/triples.hpp"
+#include "kernels/shared/triples.hpp"
 
-#include "kernels/neighbour_lists.hpp"
+#include "kernels/shared/neighbour_lists.hpp"
 
 namespace xp::detail::kernels {
 

@@ -4,8 +4,8 @@
 
 #include "core/kokkos_spaces.hpp"
 
-#include "kernels/readers.hpp"
-#include "kernels/tasks.hpp"
+#include "kernels/shared/readers.hpp"
+#include "kernels/shared/tasks.hpp"
 
 namespace xp::detail::kernels {
 

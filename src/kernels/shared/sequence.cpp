@@ -1,6 +1,6 @@
-#include "kernels/launch.hpp"
+#include "kernels/shared/launch.hpp"
 
-#include "kernels/sequence.hpp"
+#include "kernels/shared/sequence.hpp"
 
 namespace xp::detail::kernels {
 namespace {

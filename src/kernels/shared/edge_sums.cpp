@@ -1,6 +1,6 @@
-#include "kernels/triples.hpp"
+#include "kernels/shared/triples.hpp"
 
-#include "kernels/edge_sums.hpp"
+#include "kernels/shared/edge_sums.hpp"
 
 namespace xp::detail::kernels {
 namespace {

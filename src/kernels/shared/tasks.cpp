@@ -1,6 +1,6 @@
 #include "core/kokkos_spaces.hpp"
 
-#include "kernels/tasks.hpp"
+#include "kernels/shared/tasks.hpp"
 
 namespace xp::detail::kernels {
 namespace {

@@ -1,7 +1,7 @@
 #include "kernels/device/walker.hpp"
 
 #include "core/element_functions.hpp"
-#include "kernels/matrices.hpp"
+#include "kernels/shared/matrices.hpp"
 
 namespace xp::detail::kernels {
 namespace {

@@ -3,8 +3,8 @@
 #include "core/element_functions.hpp"
 #include "core/runtime.hpp"
 #include "core/sort_key.hpp"
-#include "kernels/index_tools.hpp"
-#include "kernels/line_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
+#include "kernels/shared/line_tools.hpp"
 
 namespace xp::detail::kernels {
 namespace {

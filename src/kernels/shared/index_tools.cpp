@@ -1,6 +1,6 @@
-#include "kernels/launch.hpp"
+#include "kernels/shared/launch.hpp"
 
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail::kernels {
 namespace {

@@ -1,7 +1,7 @@
-#include "kernels/neighbour_rows.hpp"
+#include "kernels/shared/neighbour_rows.hpp"
 
 #include "core/runtime.hpp"
-#include "kernels/index_tools.hpp"
+#include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail::kernels {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/matrices.hpp"
+#include "kernels/shared/matrices.hpp"
 
 namespace xp::detail::kernels {
 
