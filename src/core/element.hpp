@@ -1,7 +1,9 @@
 #pragma once
 
-// The C++ type of each dtype, and the arithmetic on one element that the host loops and the
-// device kernels share. A file with device code includes Kokkos before this header.
+// This header gives the C++ type of each dtype, and the arithmetic on one element that the host
+// loops and the device kernels share. A file with device code must include Kokkos before this
+// header, because XP_INLINE marks a function for the device only if Kokkos's macros are already
+// defined.
 
 #include <cstdint>
 #include <limits>
@@ -10,8 +12,8 @@
 #include "xp/detail/divider.hpp"
 #include "xp/dtype.hpp"
 
-// CMake turns fast maths off for the compilers that it knows, and this stops others that announce
-// it.
+// CMake turns fast maths off for the compilers that it knows. This check stops any other compiler
+// that announces fast maths.
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error "xp needs IEEE arithmetic, but is being compiled with fast maths"
 #endif
@@ -29,6 +31,8 @@ using std::int64_t;
 using std::uint32_t;
 using std::uint64_t;
 
+/// This is how a complex element lies in memory. It has no arithmetic: element::unpack converts it
+/// to the mathematics library's type for that.
 template <class T>
 struct Complex {
   T real;
@@ -40,6 +44,7 @@ inline constexpr bool is_complex_type = false;
 template <class T>
 inline constexpr bool is_complex_type<Complex<T>> = true;
 
+/// `highest` and `lowest` bound every value of T, so for a float they are the infinities.
 template <class T>
 inline constexpr T highest =
     std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
@@ -53,7 +58,8 @@ inline constexpr T lowest =
 #define XP_OMITTED_DTYPES 0
 #endif
 
-/// False for a dtype that the build leaves out. No call lets an array of one reach a kernel.
+/// Returns false for a dtype that the build leaves out. No call lets an array of such a dtype reach
+/// a kernel.
 constexpr bool is_built(DType dtype) {
   return (XP_OMITTED_DTYPES >> static_cast<int>(dtype) & 1) == 0;
 }
@@ -63,7 +69,8 @@ constexpr bool is_built(DType dtype) {
     if (dtype == name) return visitor(T{}); \
   }
 
-/// Calls `visitor(T{})` with the C++ type of a dtype that is not complex.
+/// Calls `visitor(T{})` with the C++ type of a dtype that is not complex. Unless `Every` is set,
+/// the dtype must be one that is built, since any other falls through to bool.
 template <bool Every = false, class Visitor>
 decltype(auto) visit_real(DType dtype, Visitor&& visitor) {
   if (dtype == float64) return visitor(double{});
@@ -79,6 +86,7 @@ decltype(auto) visit_real(DType dtype, Visitor&& visitor) {
   return visitor(bool{});
 }
 
+/// Works as visit_real does, but also takes the complex dtypes.
 template <bool Every = false, class Visitor>
 decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
   XP_VISIT(complex64, Complex<float>)
@@ -88,6 +96,7 @@ decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
 
 #undef XP_VISIT
 
+/// The dtype must be float32 or float64.
 template <class Visitor>
 decltype(auto) visit_float(DType dtype, Visitor&& visitor) {
   return dtype == float32 ? visitor(float{}) : visitor(double{});
@@ -121,7 +130,9 @@ XP_INLINE T read_element(const T* data, int64_t offset) {
   }
 }
 
-/// Defined for every input: a float saturates to an integer, NaN giving 0.
+/// Converts an element, with a defined result for every input. A float saturates when it becomes an
+/// integer, and NaN gives 0. A complex number loses its imaginary part, except that it is true if
+/// either part is not zero.
 template <class To, class From>
 XP_INLINE To cast(From value) {
   if constexpr (is_complex_type<To>) {
@@ -144,7 +155,8 @@ XP_INLINE To cast(From value) {
   }
 }
 
-/// An index of any integer dtype. A huge unsigned value stays out of every range.
+/// Converts an index of any integer dtype to int64. A huge unsigned value saturates, so that it
+/// stays out of every range and does not turn into a negative index.
 template <class From>
 XP_INLINE int64_t widen_index(From value) {
   if constexpr (std::is_same_v<From, uint64_t>) {
@@ -153,7 +165,8 @@ XP_INLINE int64_t widen_index(From value) {
   return cast<int64_t>(value);
 }
 
-/// The first position in [begin, end) that passes a test which, once true, stays true; else `end`.
+/// Finds by bisection the first position in [begin, end) that passes the test, or returns `end` if
+/// none does. Once the test is true, it must stay true for all later positions.
 template <class Test>
 XP_INLINE int64_t first_where(int64_t begin, int64_t end, const Test& test) {
   while (begin < end) {

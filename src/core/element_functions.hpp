@@ -1,7 +1,8 @@
 #pragma once
 
-// Each element-wise function on one element, defined for every input. A file that includes Kokkos
-// first gets Kokkos's mathematics, which also runs on a device.
+// This header defines each element-wise function on one element, with a result for every input. A
+// file that includes Kokkos first gets Kokkos's mathematics, which also runs on a device. The two
+// flavours have different inline namespaces, so that their definitions do not clash.
 
 #include "core/function.hpp"
 #include "core/indexing.hpp"
@@ -39,7 +40,7 @@ concept Bool = std::is_same_v<T, bool>;
 template <class T>
 using Z = complex_math::complex<T>;
 
-/// Unsigned, and too wide to be promoted to int, so that arithmetic wraps.
+/// Integer arithmetic wraps in this type, which is unsigned and too wide to be promoted to int.
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
@@ -145,7 +146,7 @@ XP_BINARY(bitwise_right_shift, Whole) {
   return static_cast<T>(bits(b) < 8 * sizeof(T) ? a >> bits(b) : T{0} - below_zero(a));
 }
 
-// Ties go to the even neighbour, as they do in the sum.
+// Adding `whole_from` rounds the fraction away, and sends ties to the even neighbour.
 XP_UNARY(round, Real) {
   constexpr T whole_from = sizeof(T) == 4 ? T(0x1p23) : T(0x1p52);
   const T size = math::abs(a);
@@ -155,7 +156,7 @@ XP_COMPLEX(round) { return Z<T>(element::round(z.real()), element::round(z.imag(
 
 XP_UNARY(sign, class) { return element::isnan(a) ? a : static_cast<T>((a > 0) - below_zero(a)); }
 XP_COMPLEX(sign) {
-  // Scaled, so that the size neither overflows nor loses bits as a subnormal.
+  // The parts are scaled, so that the size neither overflows nor loses bits as a subnormal.
   const T scale = math::fmax(math::abs(z.real()), math::abs(z.imag()));
   if (scale == 0 && !element::isnan(z)) return Z<T>(0, 0);
   const Z<T> scaled(z.real() / scale, z.imag() / scale);
@@ -179,7 +180,7 @@ XP_BINARY(remainder, Real) {
   if (rest == 0) return math::copysign(T(0), b);
   return (rest < 0) != (b < 0) ? rest + b : rest;
 }
-// Consistent with remainder, as in Python: 1 // 0.1 is 9.
+// The quotient is consistent with the remainder, as in Python, where 1 // 0.1 is 9.
 XP_BINARY(floor_divide, Real) {
   const T plain = a / b;
   if (!math::isfinite(plain) || math::isinf(b)) return math::floor(plain);
@@ -208,12 +209,12 @@ XP_INLINE Z<T> pow(Z<T> a, Z<T> b) {
 }
 
 XP_BINARY(logaddexp, Real) {
-  if (a == b) return a + T(0.693147180559945309);  // equal infinities have no difference
+  if (a == b) return a + T(0.693147180559945309);  // Equal infinities have no difference.
   return element::maximum(a, b) + math::log1p(math::exp(-math::abs(a - b)));
 }
 
 XP_COMPLEX(expm1) {
-  if (z.imag() == 0) return Z<T>(math::expm1(z.real()) + 0, z.imag());  // -0 gives +0
+  if (z.imag() == 0) return Z<T>(math::expm1(z.real()) + 0, z.imag());  // The sum turns -0 into +0.
   if (!(math::abs(z.real()) < 1) || !math::isfinite(z.imag())) {
     const Z<T> power = complex_math::exp(z);
     return Z<T>(power.real() - 1, power.imag());
@@ -249,7 +250,7 @@ XP_UNARY(sigmoid, Real) {
   const T small = math::exp(-math::abs(a));
   return (a < 0 ? small : 1) / (1 + small);
 }
-/// x times a gate in [0, 1]. A closed gate gives 0 even at -inf.
+/// Multiplies x by a gate in [0, 1]. A closed gate gives 0 even at -inf, where the product is NaN.
 template <Real T>
 XP_INLINE T gated(T x, T gate) {
   return gate == 0 ? -T(0) : x * gate;
@@ -287,7 +288,7 @@ XP_BINARY(gelu_tanh_backward, Real) {
 #undef XP_REAL
 #undef XP_FROM_LIBRARY
 
-/// Between the types in memory and those of the mathematics library.
+/// `unpack` and `pack` convert between the types in memory and those of the mathematics library.
 template <class T>
 XP_INLINE T unpack(T a) {
   return a;
@@ -305,6 +306,7 @@ XP_INLINE Complex<T> pack(Z<T> a) {
   return {a.real(), a.imag()};
 }
 
+/// `Definition<F>::of` calls the function above that has F's name, on the types in memory.
 template <Function F>
 struct Definition;
 #define XP_DEFINE(name, ...)                         \
@@ -318,7 +320,7 @@ struct Definition;
 XP_ALL_FUNCTIONS(XP_DEFINE)
 #undef XP_DEFINE
 
-/// Ignores the inputs past the function's arity.
+/// Applies F to one element of each input, and ignores the inputs past F's arity.
 template <Function F, class A, class T>
 XP_INLINE auto apply(A a, [[maybe_unused]] T b, [[maybe_unused]] T c = {}) {
   if constexpr (arity_of<F> == 1) {
@@ -349,7 +351,8 @@ struct WithoutSign<T> {
   using type = std::make_unsigned_t<T>;
 };
 
-/// The type to compile F for: integers of one size share a kernel where their sign plays no part.
+/// F is compiled for this type, so that integers of one size share a kernel wherever their sign
+/// plays no part.
 template <Function F, class T>
 using Compiled =
     std::conditional_t<kernel_of<F> == KernelKind::bits, typename WithoutSign<T>::type, T>;

@@ -1,5 +1,8 @@
 #pragma once
 
+// This header numbers the element-wise functions and describes each one, so that a function can be
+// chosen at run time. xp/detail/function_table.hpp explains the columns of the table.
+
 #include <cstdint>
 
 #include "xp/detail/function_table.hpp"
@@ -30,7 +33,8 @@ namespace xp::detail {
 enum class Function : std::uint8_t { XP_ALL_FUNCTIONS(XP_NAME) };
 #undef XP_NAME
 
-/// The floating domains convert bools and integers, and the logical one converts everything.
+/// A domain is the set of dtypes that a function computes in; `takes` defines each. The floating
+/// domains convert bools and integers, and the logical one converts everything.
 enum class Domain : std::uint8_t {
   any,
   ordered,
@@ -42,7 +46,10 @@ enum class Domain : std::uint8_t {
   integer_or_bool,
   logical
 };
+/// A result has the dtype that the function computes in, or bool, or that dtype's real part.
 enum class ResultKind : std::uint8_t { same, truth, real };
+/// A device compiles a kernel for each class of cost. A `bits` function is cheap, and also ignores
+/// an integer's sign.
 enum class KernelKind : std::uint8_t { bits, cheap, division, costly };
 
 struct FunctionTraits {
@@ -63,7 +70,7 @@ constexpr const FunctionTraits& traits(Function function) {
 }
 constexpr int arity(Function function) { return traits(function).arity; }
 
-/// Whether the function computes in this dtype.
+/// Returns whether the function computes in this dtype.
 constexpr bool takes(Function function, DType dtype) {
   switch (traits(function).domain) {
     case Domain::ordered:
@@ -92,16 +99,18 @@ constexpr DType result_dtype(Function function, DType dtype) {
   return traits(function).result == ResultKind::truth ? bool_ : real_part(dtype);
 }
 
+/// Returns the dtype in which an input is read. Only the condition of `where` differs from `dtype`.
 constexpr DType input_dtype(Function function, int input, DType dtype) {
   return function == Function::where && input == 0 ? bool_ : dtype;
 }
 
-/// gelu_tanh(x) = x sigmoid(x (gelu_slope + gelu_cubic x^2))
+/// The first two constants define gelu_tanh(x) = x sigmoid(x (gelu_slope + gelu_cubic x^2)). The
+/// last is the standard normal density at 0.
 inline constexpr double gelu_slope = 1.59576912160573071;  // sqrt(8 / pi)
 inline constexpr double gelu_cubic = gelu_slope * 0.044715;
 inline constexpr double normal_peak = 0.398942280401432678;  // 1 / sqrt(2 pi)
 
-// For templates that device code uses, where a host function cannot be called.
+// Device code cannot call the host functions above, so it reads their results from these constants.
 template <Function F>
 inline constexpr int arity_of = arity(F);
 template <Function F>

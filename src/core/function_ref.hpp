@@ -1,11 +1,14 @@
 #pragma once
 
+// This header lets a function take a callback without being a template and without allocating.
+
 namespace xp::detail {
 
 template <class Signature>
 class FunctionRef;
 
-/// A callable that is neither copied nor allocated, for the length of one call.
+/// Refers to a callable without copying it. The callable must outlive the reference, so a
+/// FunctionRef is meant to be a parameter, for the length of one call.
 template <class Result, class... Arguments>
 class FunctionRef<Result(Arguments...)> {
  public:

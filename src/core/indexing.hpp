@@ -1,6 +1,7 @@
 #pragma once
 
-// What an index means, and how a scatter joins two values: one definition for every back end.
+// This header defines what an index means and how a scatter joins two values. Every back end uses
+// these definitions, so that all of them agree.
 
 #include <type_traits>
 
@@ -9,15 +10,19 @@
 
 namespace xp::detail {
 
+/// An index either names an element, or is padding to be skipped, or is an error.
 enum class Target : std::uint8_t { found, skipped, out_of_range };
 
+/// A negative index either counts from the end, or is padding, or is an error.
 enum class Negative : std::uint8_t { wraps, skipped, refused };
 
+/// A rule says how to read indices into an axis of `extent` elements.
 struct IndexRule {
   int64_t extent = 0;
   Negative negative = Negative::wraps;
 
-  /// Brings a wrapping index into [0, extent).
+  /// Classifies an index. If it is found, it is left in [0, extent), having been wrapped if need
+  /// be.
   XP_INLINE Target resolve(int64_t& index) const {
     if (index < 0) {
       if (negative == Negative::skipped) return Target::skipped;
@@ -29,10 +34,12 @@ struct IndexRule {
   bool accepts(int64_t index) const { return resolve(index) != Target::out_of_range; }
 };
 
+/// A summary holds the range and order of a set of indices, which is enough to check them all
+/// against a rule. That of an empty set has `lowest` above `highest`.
 struct IndexSummary {
   int64_t lowest = detail::highest<int64_t>;
   int64_t highest = detail::lowest<int64_t>;
-  /// Never decreasing. Only meaningful at rank 1.
+  /// This is true if the indices never decrease. It is meaningful only at rank 1.
   bool sorted = true;
 
   XP_INLINE void include(const IndexSummary& other) {
@@ -45,11 +52,13 @@ struct IndexSummary {
     return lowest > highest || (rule.accepts(lowest) && rule.accepts(highest));
   }
 
-  /// Whether equal targets are neighbours, in rising order, with no negative index among them.
+  /// Returns whether the indices never fall and none is negative, so that equal targets are
+  /// neighbours.
   bool ascends() const { return sorted && lowest >= 0; }
 };
 
-/// Leaves every value's bits as they are: hence -0 for a sum.
+/// Combining a value with the identity leaves its bits as they are. That of a sum is therefore -0,
+/// since adding +0 would turn -0 into +0.
 template <Combine Kind, class T>
 inline constexpr T identity = Kind == Combine::maximum   ? lowest<T>
                               : Kind == Combine::minimum ? highest<T>
@@ -60,6 +69,8 @@ XP_INLINE bool is_negative_zero(T value) {
   return value == 0 && 1 / value < 0;
 }
 
+/// Joins an update to the stored value. A maximum or minimum keeps a NaN from either side and takes
+/// -0 as less than +0, so the order of the updates does not change its value.
 template <Combine Kind, class T>
 XP_INLINE T combine(T stored, T value) {
   if constexpr (Kind == Combine::sum) {

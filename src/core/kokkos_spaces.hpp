@@ -1,5 +1,8 @@
 #pragma once
 
+// This header names the two Kokkos execution spaces that the library is compiled for. In a build
+// without a device they are the same type.
+
 #include <Kokkos_Core.hpp>
 
 #include <type_traits>
@@ -16,6 +19,8 @@ static_assert(
     !built_with_device || XP_HAS_DEVICE_KERNELS,
     "Kokkos has a device back end, but its Kokkos_ENABLE_* variable did not reach xp's CMake");
 
+/// Recovers the Kokkos instance behind an erased one, whose back end must match Exec. A null handle
+/// stands for the default instance.
 template <class Exec>
 Exec instance_as(Instance instance) {
   return instance.handle != nullptr ? *static_cast<const Exec*>(instance.handle) : Exec();

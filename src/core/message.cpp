@@ -1,3 +1,5 @@
+// This file turns dtypes, spaces, shapes and scalars into text, for error messages and for streams.
+
 #include "core/message.hpp"
 
 #include <ostream>
@@ -30,6 +32,7 @@ std::ostream& operator<<(std::ostream& stream, const Scalar& scalar) {
 
 namespace detail {
 
+// A shape is written as Python writes a tuple, so one of rank 1 keeps its comma.
 Part::Part(const Shape& shape) : text("(") {
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (axis > 0) text += ", ";

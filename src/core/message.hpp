@@ -1,5 +1,7 @@
 #pragma once
 
+// This header builds error messages from pieces, so that a check can throw in one statement.
+
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -9,7 +11,8 @@
 
 namespace xp::detail {
 
-/// One piece of an error message.
+/// A Part is one piece of an error message. Its constructors are implicit, so that a caller can
+/// list words, numbers, dtypes and shapes as they are.
 struct Part {
   Part(const char* words) : text(words) {}
   Part(std::string words) : text(std::move(words)) {}
@@ -25,7 +28,7 @@ struct Part {
 
 std::string join(std::initializer_list<Part> parts);
 
-/// Throws "call: parts...".
+/// Throws an Exception whose message is "call: parts...".
 template <class Exception, class... Parts>
 [[noreturn, gnu::cold]] void fail(const char* call, const Parts&... parts) {
   throw Exception(join({Part(call), Part(": "), Part(parts)...}));

@@ -1,7 +1,10 @@
 #pragma once
 
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011), and how xp turns its words into numbers.
-// Stored seeds must give the same numbers in every release: docs/random.md states this scheme.
+// This header defines the generator Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011), and how
+// xp turns its words into numbers. Each block of words is a function of the seed and a counter, so
+// any thread can compute any block.
+//
+// Stored seeds must give the same numbers in every release. docs/random.md states this scheme.
 
 #include "core/element.hpp"
 
@@ -13,10 +16,13 @@ inline constexpr uint32_t philox_key_step_0 = 0x9E3779B9;
 inline constexpr uint32_t philox_key_step_1 = 0xBB67AE85;
 inline constexpr int philox_rounds = 10;
 
+/// The counter has 48 bits for the call and 40 for the block, and a block makes at least two
+/// elements. Beyond these limits a counter would be used twice.
 inline constexpr uint64_t most_random_calls = uint64_t{1} << 48;
 inline constexpr int64_t most_random_elements = int64_t{1} << 41;
 
-/// Four 32-bit words, or two 64-bit ones with the earlier word in the low half.
+/// A block is read as four 32-bit words, or as two 64-bit ones with the earlier word in the low
+/// half.
 struct RandomBlock {
   uint32_t word[4];
 
@@ -25,13 +31,14 @@ struct RandomBlock {
   }
 };
 
-/// The numbers of one call.
+/// A source yields the random words of one call. It has no state that changes as they are drawn.
 struct RandomSource {
   uint64_t seed;
   uint64_t call;
   uint32_t stream;
 
-  /// The counter's first two words: 40 bits of block, 8 of attempt, and the call's top 16.
+  /// Returns the counter's first two words. From the lowest bit up, they hold 40 bits of the
+  /// block's number, 8 of the attempt, and the top 16 of the call.
   XP_INLINE uint64_t counter_low(int64_t block, uint32_t attempt) const {
     return static_cast<uint64_t>(block) | uint64_t{attempt} << 40 | call >> 32 << 48;
   }
@@ -55,15 +62,17 @@ struct RandomSource {
     return x;
   }
 
+  /// Returns the 64-bit word at a position, counting two for each block.
   XP_INLINE uint64_t wide(int64_t position, uint32_t attempt = 0) const {
     return block(position >> 1, attempt).wide((position & 1) != 0);
   }
 };
 
-/// The attempt that labels a permutation's buckets; those below it serve rejections.
+/// This attempt labels a permutation's buckets. Those below it serve to redraw rejected words.
 inline constexpr uint32_t bucket_attempt = 255;
 
-/// 2^64 mod range, by shifts and subtractions: a GPU has no divider, and this is rarely reached.
+/// Returns 2^64 mod range. It uses shifts and subtractions, because a GPU has no divider, and this
+/// is rarely reached.
 XP_INLINE uint64_t rejected_draws(uint64_t range) {
   uint64_t remainder = range > 1 ? 1 : 0;
   for (int bit = 0; bit < 64; ++bit) {
@@ -72,8 +81,10 @@ XP_INLINE uint64_t rejected_draws(uint64_t range) {
   return remainder;
 }
 
-/// Lemire's unbiased integer in [0, range), from `bits` = source.wide(position). `rejected` is
-/// rejected_draws(range), or `range` itself if that has not been computed.
+/// Returns an unbiased integer in [0, range) by Lemire's method, from `bits`, which is
+/// source.wide(position). A rejected word is redrawn at the same position with the next attempt, so
+/// no other element is affected. `rejected` is rejected_draws(range), or `range` itself if that has
+/// not been computed.
 XP_INLINE uint64_t bounded(const RandomSource& source, int64_t position, uint64_t bits,
                            uint64_t range, uint64_t rejected) {
   if (bits * range < rejected) {
@@ -85,7 +96,8 @@ XP_INLINE uint64_t bounded(const RandomSource& source, int64_t position, uint64_
   return multiply_high(bits, range);
 }
 
-/// low + [0, range), modulo 2^64. A range of 0 stands for 2^64.
+/// Integers are drawn from low + [0, range), modulo 2^64. A range of 0 stands for 2^64, and
+/// `rejected` is as for `bounded`.
 struct IntegerRange {
   uint64_t low;
   uint64_t range;
@@ -96,8 +108,9 @@ struct IntegerRange {
   }
 };
 
-/// A permutation sends each number to a random bucket, then shuffles each bucket: unbiased (Rao;
-/// Sandelius), parallel, and within the cache.
+/// A permutation sends each number to a random bucket and then shuffles each bucket. This is
+/// unbiased (Rao; Sandelius), runs in parallel, and works within the cache. There are 2^bucket_bits
+/// buckets: enough for about 8192 numbers or fewer in each, but at most 2^20.
 constexpr int bucket_bits(int64_t count) {
   int bits = 0;
   while (bits < 20 && (count >> bits) > 8192) ++bits;
@@ -108,7 +121,8 @@ XP_INLINE int64_t bucket_of(uint32_t word, int bits) {
   return static_cast<int64_t>(uint64_t{word} << bits >> 32);
 }
 
-/// One Fisher-Yates step of the bucket that starts at `first`.
+/// Does one Fisher-Yates step in the bucket that starts at `first`. The steps of a bucket must be
+/// done in rising order of `position`.
 XP_INLINE void shuffle_step(const RandomSource& source, int64_t* values, int64_t first,
                             int64_t position, uint64_t bits) {
   const auto choices = static_cast<uint64_t>(position - first + 1);

@@ -1,3 +1,6 @@
+// This file finds the memory space that a call's operands tie it to, and then searches the thread's
+// stack of instances, from the innermost outwards, for one that reaches that space.
+
 #include "core/placement.hpp"
 
 #include "core/executor.hpp"
@@ -7,8 +10,9 @@
 namespace xp::detail {
 namespace {
 
-// The one memory space that the operands tie the call to, and the first operand that lies there.
-// Shared memory ties it to neither side, and only tips the choice towards its home.
+// A Placement records the one memory space that the operands tie the call to, and the first operand
+// that lies there. Shared memory ties the call to neither side, and only tips the choice towards
+// its home.
 struct Placement {
   const char* call;
   const char* argument = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which instance a call runs on.
+// This header chooses the instance that a call runs on, from where its operands lie.
 
 #include <span>
 
@@ -8,14 +8,16 @@
 
 namespace xp::detail {
 
-/// An operand, under the name that errors use. A null one was not given.
+/// An Argument is an operand with the name that errors use for it. `array` is null if the operand
+/// was not given.
 struct Argument {
   const char* name;
   const Array* array;
 };
 
-/// The innermost instance that reaches every operand, or else the default one of the side that the
-/// operands live on. Operands that no one instance reaches are a TypeError.
+/// Returns the innermost instance that reaches every operand, or else the default instance of the
+/// side that the operands live on. Throws a TypeError if no one instance reaches them all, or if a
+/// required instance does not.
 Instance choose_instance(const char* call, std::span<const Argument> arguments,
                          Destination destination);
 

@@ -1,3 +1,6 @@
+// This file implements the memory pool as one list of released blocks, shared by all threads under
+// a mutex. A request takes the smallest block that suits it, and allocates only if there is none.
+
 #include "core/pool.hpp"
 
 #include <algorithm>
@@ -23,13 +26,17 @@ struct Block {
   void* data = nullptr;
   int64_t capacity = 0;
   Space space = Space::host;
-  std::uint32_t home = 0;  // the device instance
+  // This identifies the device instance that acquired the block. It is 0 on the host.
+  std::uint32_t home = 0;
 };
 
+// `cached_` holds the released blocks, oldest first, and `usage_.bytes_cached` is the sum of their
+// capacities. The private functions expect the mutex to be held.
 class Pool {
  public:
   static Pool& get() {
-    static auto* const pool = new Pool;  // never destroyed: static Arrays may be released late
+    // The pool is never destroyed, because static Arrays may be released late.
+    static auto* const pool = new Pool;
     return *pool;
   }
 
@@ -45,6 +52,7 @@ class Pool {
       trim(std::max(peak_, always_kept));
       block.data = runtime::allocate(instance, block.capacity);
       if (block.data == nullptr) {
+        // Memory is short, so give the whole cache back and try again without headroom.
         trim(0);
         block.capacity = bytes;
         block.data = runtime::allocate(instance, bytes);
@@ -60,6 +68,7 @@ class Pool {
     const std::lock_guard lock(mutex_);
     usage_.bytes_in_use -= block.capacity;
     if (runtime::is_finalized()) {
+      // Kokkos can no longer free the block.
       keep_forever(block.data);
       return;
     }
@@ -93,14 +102,16 @@ class Pool {
   }
 
  private:
+  // However low the peak is, a new allocation does not trim a cache of up to this many bytes.
   static constexpr int64_t always_kept = int64_t{64} << 20;
 
+  // Replaces `wanted` with the smallest cached block of its space and instance that suits `bytes`.
   bool take_cached(Block& wanted, int64_t bytes) {
     auto best = cached_.end();
     for (auto block = cached_.begin(); block != cached_.end(); ++block) {
       if (block->space != wanted.space || block->home != wanted.home) continue;
       if (!suits(block->capacity, bytes)) continue;
-      // Among equals the latest, which is the warmest.
+      // Among blocks of equal size the latest wins, because it is the warmest.
       if (best == cached_.end() || block->capacity <= best->capacity) best = block;
     }
     if (best == cached_.end()) return false;
@@ -110,7 +121,7 @@ class Pool {
     return true;
   }
 
-  // Frees the blocks that were released longest ago.
+  // Frees the blocks that were released longest ago, until at most `limit` bytes are cached.
   void trim(int64_t limit) {
     auto block = cached_.begin();
     for (; block != cached_.end() && usage_.bytes_cached > limit; ++block) {
@@ -120,11 +131,13 @@ class Pool {
     cached_.erase(cached_.begin(), block);
   }
 
+  // The cache must be freed while Kokkos is still alive, so the first call registers a hook.
   void drain_at_finalize() {
     if (hooked_) return;
     hooked_ = true;
     runtime::on_finalize([] {
-      get().closed_ = true;  // a hook that runs after this one may still release Arrays
+      // A hook that runs after this one may still release Arrays, which must then be freed at once.
+      get().closed_ = true;
       get().release_cached();
     });
   }
@@ -138,6 +151,8 @@ class Pool {
   bool closed_ = false;
 };
 
+// Owns one block for the Arrays that share it. Before it returns the block, it waits for every
+// instance that used it other than the block's own.
 class PooledStorage final : public Storage {
  public:
   PooledStorage(const Block& block, int64_t bytes) : block_(block), bytes_(bytes) {}
@@ -166,6 +181,7 @@ class PooledStorage final : public Storage {
 }  // namespace
 
 PooledMemory acquire_memory(Instance instance, int64_t bytes) {
+  // Adding the headroom to a larger request could overflow.
   if (bytes > std::numeric_limits<int64_t>::max() / 2) return {};
   const Block block = Pool::get().acquire(instance, bytes);
   if (block.data == nullptr) return {};
@@ -192,7 +208,7 @@ void advise_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] int64_t byt
   if (bytes < (int64_t{4} << 20)) return;
   const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   const std::uintptr_t skipped = (page - reinterpret_cast<std::uintptr_t>(data) % page) % page;
-  // Only advice: a kernel without huge pages refuses, and nothing changes.
+  // This is only advice: a kernel without huge pages refuses, and nothing changes.
   madvise(static_cast<char*>(data) + skipped, static_cast<std::size_t>(bytes) - skipped,
           MADV_HUGEPAGE);
 #endif

@@ -1,3 +1,6 @@
+// This file holds the default precision. The program has one setting, which a PrecisionScope
+// overrides for its own thread alone.
+
 #include "xp/precision.hpp"
 
 #include <atomic>
@@ -8,7 +11,7 @@ namespace xp {
 namespace {
 
 std::atomic<int> program_bits = 64;
-thread_local int scope_bits = 0;  // outside every scope
+thread_local int scope_bits = 0;  // It is 0 outside every scope.
 
 int checked(const char* call, int bits) {
   if (bits != 32 && bits != 64)

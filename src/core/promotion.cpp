@@ -1,3 +1,5 @@
+// This file implements type promotion and the public functions that ask about dtypes.
+
 #include "core/promotion.hpp"
 
 #include <algorithm>
@@ -10,11 +12,13 @@ namespace xp {
 namespace detail {
 namespace {
 
+// The kinds rise from bool through integer and real to complex.
 int kind_rank(DType dtype) {
   if (is_inexact(dtype)) return is_complex(dtype) ? 3 : 2;
   return is_bool(dtype) ? 0 : 1;
 }
 
+// Single precision holds every integer of up to 16 bits exactly, but not every wider one.
 bool needs_double(DType dtype) { return itemsize(real_part(dtype)) > (is_inexact(dtype) ? 4 : 2); }
 
 template <class T>
@@ -51,6 +55,7 @@ void Promotion::include(const DTypeLike& operand) {
 DType Promotion::dtype() const {
   if (!of_numbers_) return *of_arrays_;
   if (of_arrays_ && kind_rank(*of_numbers_) <= kind_rank(*of_arrays_)) return *of_arrays_;
+  // A complex number makes a real array complex, and keeps the array's precision.
   if (of_arrays_ && is_float(*of_arrays_)) return promote(*of_arrays_, complex64);
   return default_of_kind(*of_numbers_);
 }
@@ -62,7 +67,8 @@ DType at_least_float(DType dtype) { return is_inexact(dtype) ? dtype : default_f
 DType result_type(const std::vector<DTypeLike>& operands) {
   if (std::ranges::all_of(operands, &DTypeLike::is_number))
     detail::fail<ValueError>("xp::result_type", "one operand at least must be an array or a dtype");
-  // Highest kind first: an integer pair that needs float64 must not widen a float32 beside it.
+  // The floating operands go first, because a pair of integers that needs float64 must not widen a
+  // float32 beside it.
   detail::Promotion promotion;
   for (const bool inexact : {true, false}) {
     for (const DTypeLike& operand : operands) {

@@ -1,15 +1,20 @@
 #pragma once
 
+// This header decides the dtype of a result from the dtypes of its operands.
+
 #include <optional>
 
 #include "xp/dtype_functions.hpp"
 
 namespace xp::detail {
 
-/// The smallest dtype that holds both, or float64 where none does.
+/// Returns the smallest dtype that holds both. Where none does, it returns float64, or complex128
+/// if either is complex.
 DType promote(DType a, DType b);
 
-/// Arrays promote each other. A number changes the result only if it is of a higher kind.
+/// Accumulates the result dtype of several operands. Arrays promote each other, but a number
+/// changes the result only if it is of a higher kind. At least one operand must be included before
+/// `dtype` is called.
 class Promotion {
  public:
   void include(const DTypeLike& operand);
@@ -20,7 +25,8 @@ class Promotion {
   std::optional<DType> of_numbers_;
 };
 
-/// For functions of real or complex numbers: bools and integers become the default float.
+/// Returns the dtype for a function of real or complex numbers, in which bools and integers become
+/// the default float.
 DType at_least_float(DType dtype);
 
 }  // namespace xp::detail

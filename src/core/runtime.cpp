@@ -1,3 +1,6 @@
+// This file implements core/runtime.hpp with Kokkos, and with the vendor's runtime for what Kokkos
+// does not tell.
+
 #include "core/runtime.hpp"
 
 #include <algorithm>
@@ -17,7 +20,8 @@ constexpr const char* pool_label = "xp::pool";
 template <class T, class Memory>
 using Bytes = Kokkos::View<T*, Memory, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
-// A template, because only a device's memory space takes an instance in every Kokkos version.
+// This is a template, because only a device's memory space takes an instance in every Kokkos
+// version.
 template <class Exec>
 void* allocate_on(const Exec& exec, std::size_t bytes) {
   const typename Exec::memory_space memory;
@@ -42,8 +46,8 @@ Vendor device_vendor() {
   return space == "HIP" ? Vendor::hip : Vendor::other;
 }
 
-// Kokkos::device_id counts among the devices that Kokkos was told to see, and aborts for a SYCL
-// device that is not a GPU.
+// Kokkos::device_id does not serve here. It counts among the devices that Kokkos was told to see,
+// and aborts for a SYCL device that is not a GPU.
 int device_number() {
 #if defined(KOKKOS_ENABLE_CUDA)
   return DeviceExec().cuda_device();

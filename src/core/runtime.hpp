@@ -1,6 +1,7 @@
 #pragma once
 
-// What the rest of the library needs from Kokkos, without its headers.
+// This header declares what the rest of the library needs from Kokkos, so that most files compile
+// without Kokkos's headers.
 
 #include <cstdint>
 #include <memory>
@@ -14,15 +15,17 @@ bool is_initialized();
 bool is_finalized();
 void on_finalize(void (*hook)());
 
-/// Whether the default execution space is a device.
+/// Returns whether the default execution space is a device.
 bool has_device();
-/// What the device's own memory counts as: shared, where the machine's memory is unified.
+/// Returns the space that the device's own memory counts as. That is `shared` where the machine's
+/// memory is unified.
 Space device_memory();
 enum class Vendor : std::uint8_t { other, cuda, hip };
 Vendor device_vendor();
-/// Which of the machine's devices Kokkos uses, as its vendor's runtime and DLPack number them.
+/// Returns which of the machine's devices Kokkos uses, as its vendor's runtime and DLPack number
+/// them.
 int device_number();
-/// Whether the address is in host memory that CUDA or HIP has pinned.
+/// Returns whether the address is in host memory that CUDA or HIP has pinned.
 bool is_pinned(const void* data);
 
 int concurrency(Instance instance);
@@ -30,16 +33,17 @@ void fence(Instance instance);
 /// Waits for all of Kokkos's work, and on CUDA and HIP for the streams of other libraries too.
 void fence_device();
 
-/// Tells device instances apart.
+/// Returns a number that tells device instances apart.
 std::uint32_t device_instance_id(Instance instance);
-/// A copy of a device instance, whose address is a handle.
+/// Returns an owning copy of a device instance. Its address serves as an Instance's handle.
 std::shared_ptr<const void> hold_device_instance(Instance instance);
 
-/// Whether a tool is listening; only then must the region be popped.
+/// Opens a profiling region if a tool is listening, and returns whether one is. Only then must the
+/// region be popped.
 bool push_region(const char* label);
 void pop_region();
 
-/// In the instance's memory space. Null if there is no room.
+/// Allocates in the instance's memory space, and returns null if there is no room.
 void* allocate(Instance instance, std::int64_t bytes);
 void deallocate(Space space, void* data, std::int64_t bytes);
 

@@ -1,3 +1,7 @@
+// This file converts between a Scalar and an element of any dtype. A Scalar fits an integer dtype
+// only if it is kept exactly. It fits a floating dtype after rounding, unless a finite value would
+// become infinite.
+
 #include <charconv>
 #include <cmath>
 #include <complex>
@@ -13,6 +17,7 @@ namespace xp {
 namespace detail {
 namespace {
 
+// Returns the shortest digits that read back as the value.
 std::string shortest(double value) {
   char digits[32];
   return {digits, std::to_chars(digits, digits + sizeof digits, value).ptr};
@@ -23,6 +28,7 @@ std::optional<T> fit_integer(From value) {
   if constexpr (std::is_floating_point_v<T>) {
     return static_cast<T>(value);
   } else {
+    // The unary plus promotes a bool, which these comparisons do not accept.
     if (std::cmp_less(value, +lowest<T>) || std::cmp_greater(value, +highest<T>)) return {};
     return static_cast<T>(value);
   }

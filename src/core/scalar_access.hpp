@@ -1,18 +1,21 @@
 #pragma once
 
+// This header gives the library access to the private parts of a Scalar.
+
 #include <string>
 
 #include "xp/scalar.hpp"
 
 namespace xp::detail {
 
-/// Room for one element of any dtype.
+/// These bytes have room for one element of any dtype.
 struct ElementBytes {
   alignas(8) unsigned char bytes[16] = {};
 };
 
 struct ScalarAccess {
-  /// The element of `dtype` with this value; a ValueError that names `argument` unless it fits.
+  /// Returns the element of `dtype` with this value. If the value does not fit, it throws an
+  /// OverflowError, which is a ValueError, that names `argument`.
   static ElementBytes element(const Scalar& scalar, const char* call, const char* argument,
                               DType dtype) {
     ElementBytes element;
