@@ -1,3 +1,7 @@
+// This file exchanges arrays with other libraries through DLPack, without copying their elements.
+// It checks every imported tensor, and keeps the memory alive until the side that borrowed it is
+// done.
+
 #include "xp/dlpack.hpp"
 
 #include <dlpack/dlpack.h>
@@ -53,7 +57,7 @@ DLDevice device_of(Space space, const void* data) {
                        runtime::device_vendor(), runtime::device_number());
 }
 
-// By its bytes: a producer may use a number that this header's enum lacks.
+// The type is read by its bytes, because a producer may use a number that this header's enum lacks.
 std::int32_t type_of(const DLDevice& device) {
   std::int32_t type = 0;
   std::memcpy(&type, &device.device_type, sizeof type);
@@ -65,6 +69,8 @@ Home home_from(const DLDevice& device) {
   return type == kDLCUDAHost || type == kDLROCMHost ? Home::host : Home::device;
 }
 
+// Returns the space of a tensor's memory, or throws if this build cannot reach it. Memory that
+// another vendor has pinned or manages counts as plain host memory.
 Space space_from(const DLDevice& device) {
   const std::int32_t type = type_of(device);
   if (type == kDLCPU) return Space::host;
@@ -83,6 +89,7 @@ Space space_from(const DLDevice& device) {
   return runtime::device_memory();
 }
 
+// Checks a tensor's rank, dtype, device, sizes and alignment. Null strides mean dense row-major.
 Descriptor describe(const DLTensor& tensor, bool writable) {
   if (tensor.ndim < 0 || tensor.ndim > max_rank) {
     fail<ShapeError>(importing, "the tensor has rank ", tensor.ndim, ", and the limit is ",
@@ -104,7 +111,7 @@ Descriptor describe(const DLTensor& tensor, bool writable) {
   if (tensor.data == nullptr)
     fail<ValueError>(importing, "the tensor has shape ", descriptor.shape,
                      ", but its data is null");
-  // A device moves a complex64 as one word.
+  // A device moves a complex64 as one word, so it needs more alignment than the host does.
   const int alignment = descriptor.space == Space::host ? itemsize(real_part(descriptor.dtype))
                                                         : std::min(itemsize(descriptor.dtype), 8);
   if ((reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset) %
@@ -126,7 +133,9 @@ class ImportedStorage final : public Storage {
   ~ImportedStorage() override {
     uses_.wait();
     if (runtime::is_finalized()) {
-      keep_forever(tensor_);  // its owner may be a View
+      // The deleter is not run, because the tensor's owner may be a View, which Kokkos can no
+      // longer free.
+      keep_forever(tensor_);
     } else if (tensor_->deleter != nullptr) {
       tensor_->deleter(tensor_);
     }
@@ -142,6 +151,7 @@ class ImportedStorage final : public Storage {
 template <class Managed>
 Array import_tensor(Managed* tensor) {
   if (tensor == nullptr) fail<ValueError>(importing, "the tensor is null");
+  // Ownership is taken before the other checks, so that a refused tensor is still released.
   const auto storage = std::make_shared<ImportedStorage<Managed>>(tensor);
   require_initialized(importing);
   bool writable = true;
@@ -155,6 +165,8 @@ Array import_tensor(Managed* tensor) {
   return ArrayAccess::make(describe(tensor->dl_tensor, writable), storage);
 }
 
+// Keeps an exported array alive, with the shape and strides that the tensor points to, until the
+// consumer calls the deleter.
 template <class Managed>
 struct Exported {
   Managed managed{};
@@ -166,6 +178,7 @@ struct Exported {
 template <class Managed>
 Managed* export_tensor(const char* name, const Array& x) {
   const Call call(name, {{"x", &x}});
+  // The consumer cannot know xp's instance, so the work queued there must end first.
   runtime::fence(call.instance());
   auto* exported = new Exported<Managed>{{}, x, x.shape(), x.strides()};
   exported->managed.dl_tensor = {.data = x.size() == 0 ? nullptr : x.data(),
@@ -194,8 +207,8 @@ Array from_dlpack(DLManagedTensor* tensor) { return detail::import_tensor(tensor
 
 DLManagedTensorVersioned* to_dlpack(const Array& x) {
   auto* tensor = detail::export_tensor<DLManagedTensorVersioned>("xp::to_dlpack", x);
-  tensor->version = {1,
-                     0};  // the oldest that has all it uses, so that the most consumers accept it
+  // Version 1.0 is the oldest that has all that xp uses, so the most consumers accept it.
+  tensor->version = {1, 0};
   tensor->flags = x.writable() ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
   return tensor;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// DLPack's names for the kinds of memory that Kokkos has.
+// This header gives DLPack's names for the kinds of memory that Kokkos has.
 
 #include <dlpack/dlpack.h>
 

@@ -1,3 +1,6 @@
+// This file implements reads and writes that resume after a signal or a partial transfer. A file is
+// replaced by writing a temporary one in the same folder and renaming it, which is atomic.
+
 #include "io/file.hpp"
 
 #include <fcntl.h>
@@ -34,7 +37,7 @@ void write_all(const char* context, const FileDescriptor& file,
   }
 }
 
-// Also for a link whose target does not exist yet.
+// Follows a chain of links to its end, even if the last target does not exist yet.
 std::filesystem::path follow_links(std::filesystem::path path) {
   constexpr int most_links = 40;
   std::error_code error;
@@ -48,7 +51,7 @@ std::filesystem::path follow_links(std::filesystem::path path) {
 
 bool FileDescriptor::close() { return number_ < 0 || ::close(std::exchange(number_, -1)) == 0; }
 
-// Without blocking, so that a pipe with no writer is refused and not waited for.
+// The file is opened without blocking, so that a pipe with no writer is refused and not waited for.
 InputFile::InputFile(const char* context, const std::string& path)
     : context_(context), file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status{};
@@ -91,8 +94,8 @@ void replace_file(const char* context, const std::string& path,
                              exists ? old.st_mode & 0777 : 0666));
   if (file.get() < 0) throw_system_error(context, "create a file in its folder");
   try {
-    if (exists)
-      ::fchmod(file.get(), old.st_mode & 0777);  // past the umask, where the file system can
+    // This restores the permissions that the umask removed, where the file system can.
+    if (exists) ::fchmod(file.get(), old.st_mode & 0777);
     write_all(context, file, parts);
     if (::fsync(file.get()) != 0 || !file.close()) throw_system_error(context, "write the file");
     if (::rename(temporary.c_str(), target.c_str()) != 0)

@@ -1,6 +1,7 @@
 #pragma once
 
-// Files, through POSIX. Each failure is a ValueError that begins with `context`.
+// This header reads and writes files through POSIX. Each failure is a ValueError whose message
+// begins with `context`.
 
 #include <cstdint>
 #include <initializer_list>
@@ -9,6 +10,7 @@
 
 namespace xp::detail {
 
+/// Owns a descriptor and closes it when destroyed. A negative number means that none is open.
 class FileDescriptor {
  public:
   explicit FileDescriptor(int number) : number_(number) {}
@@ -17,6 +19,7 @@ class FileDescriptor {
   FileDescriptor& operator=(const FileDescriptor&) = delete;
 
   int get() const { return number_; }
+  /// Closes the file now and returns whether that succeeded, which the destructor cannot report.
   bool close();
 
  private:
@@ -25,10 +28,12 @@ class FileDescriptor {
 
 class InputFile {
  public:
-  /// It must be a regular file, whose size can be known before anything is allocated.
+  /// The path must name a regular file, whose size can be known before anything is allocated.
+  /// `context` must outlive this object.
   InputFile(const char* context, const std::string& path);
 
   std::int64_t size() const { return size_; }
+  /// Reads exactly `bytes` bytes, or throws.
   void read(std::int64_t offset, char* to, std::int64_t bytes) const;
 
  private:
@@ -37,8 +42,9 @@ class InputFile {
   std::int64_t size_ = 0;
 };
 
-/// Either the file has all the parts afterwards, or it is as it was. Follows symbolic links and
-/// keeps the permissions. A pipe or a device is written directly.
+/// Writes the parts, in order, as the file's new contents. Either the file has all of them
+/// afterwards, or it is as it was. This follows symbolic links and keeps the permissions. A pipe or
+/// a device is written directly.
 void replace_file(const char* context, const std::string& path,
                   std::initializer_list<std::string_view> parts);
 

@@ -1,3 +1,6 @@
+// This file parses and formats .npy headers. A file is not trusted, so every length that it states
+// is checked against its real size.
+
 #include "io/npy_header.hpp"
 
 #include <algorithm>
@@ -14,7 +17,7 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-// Such as "f8".
+// Returns NumPy's code for a dtype without its byte order, such as "f8".
 std::string type_code(DType dtype) {
   const char* kind = is_bool(dtype)       ? "b"
                      : is_signed(dtype)   ? "i"
@@ -24,13 +27,15 @@ std::string type_code(DType dtype) {
   return join({kind, itemsize(dtype)});
 }
 
-// Text from the file, made safe to print.
+// Shortens text from the file and makes it safe to print.
 std::string excerpt(std::string_view text) {
   std::string shown(text.substr(0, 24));
   std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   return shown;
 }
 
+// Parses the header's dict, which must have the keys descr, fortran_order and shape, once each and
+// in any order. `rest_` is the text that has not been read yet.
 class DictParser {
  public:
   DictParser(const char* context, std::string_view text) : context_(context), rest_(text) {}
@@ -84,7 +89,7 @@ class DictParser {
   }
 
   std::string_view string() {
-    accept("u");  // Python 2
+    accept("u");  // Python 2 puts this before a Unicode string.
     const bool is_quoted = rest_.starts_with('\'') || rest_.starts_with('"');
     const std::size_t end = is_quoted ? rest_.find(rest_[0], 1) : std::string_view::npos;
     if (end == std::string_view::npos) malformed("a string");
@@ -109,7 +114,7 @@ class DictParser {
         fail<ValueError>(context_, "an extent overflows at '", excerpt(rest_), "'");
       if (error != std::errc()) malformed("an extent");
       rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
-      accept("L");  // Python 2
+      accept("L");  // Python 2 puts this after a long integer.
       if (extents.size() == max_rank)
         fail<ShapeError>(context_, "the array has more than ", max_rank,
                          " axes, which is the limit");
@@ -138,6 +143,7 @@ class DictParser {
                     "' is not supported");
   }
 
+  // Names the kind of an unsupported dtype, for the error message.
   static const char* kind_of(std::string_view code) {
     if (code == "f2") return "float16 ";
     switch (code.empty() ? ' ' : code[0]) {
@@ -180,13 +186,15 @@ NpyHeader parse_npy_header(const char* context, std::string_view start, int64_t 
     fail<ValueError>(context, "format version ", byte(6), ".", byte(7),
                      " is not supported; 1.0, 2.0 and 3.0 are");
   }
+  // The length is little-endian, in two bytes for version 1.0 and in four for the later ones.
   const int prefix = byte(6) == 1 ? 10 : 12;
   require_bytes(prefix);
   int64_t length = 0;
   for (int position = prefix - 1; position >= 8; --position) length = length * 256 + byte(position);
   require_bytes(prefix + length);
 
-  // A longer header is a record dtype or mere padding; what was read of it tells which.
+  // A header may be longer than `start`. It then holds a record dtype or mere padding, and the part
+  // that was read tells which.
   NpyHeader header = DictParser(context, start.substr(static_cast<std::size_t>(prefix),
                                                       static_cast<std::size_t>(length)))
                          .parse();
@@ -205,6 +213,7 @@ std::string format_npy_header(DType dtype, const Shape& shape, bool fortran_orde
       {"{'descr': '", std::string(1, itemsize(dtype) == 1 ? '|' : native_order), type_code(dtype),
        "', 'fortran_order': ", fortran_order ? "True" : "False", ", 'shape': ", shape, ", }"});
   constexpr std::size_t prefix = 10;
+  // Spaces and a newline pad the header, so that the elements start at a multiple of 64 bytes.
   dict.append(63 - (prefix + dict.size()) % 64, ' ').push_back('\n');
   std::string header(magic);
   header += {1, 0, static_cast<char>(dict.size() % 256), static_cast<char>(dict.size() / 256)};

@@ -1,6 +1,7 @@
 #pragma once
 
-// The start of a .npy file: a magic string, a version, a length, and a Python dict literal.
+// This header reads and writes the start of a .npy file, which is a magic string, a version, a
+// length, and a Python dict literal.
 
 #include <cstdint>
 #include <string>
@@ -14,20 +15,20 @@ struct NpyHeader {
   DType dtype = float64;
   Shape shape;
   bool fortran_order = false;
-  /// In the other byte order than this machine's.
+  /// This is true if the elements' byte order is not this machine's.
   bool swapped = false;
-  /// Where the elements start.
+  /// The elements start this many bytes into the file.
   std::int64_t data_offset = 0;
 };
 
-/// How much of a file's start the parser may need.
+/// The parser needs at most this much of a file's start.
 inline constexpr std::int64_t most_npy_header_bytes = 65536 + 12;
 
 /// `start` is the first `most_npy_header_bytes` of a file of `file_bytes`, or all of it. Throws,
 /// beginning with `context`, unless the file holds every element that the header claims.
 NpyHeader parse_npy_header(const char* context, std::string_view start, std::int64_t file_bytes);
 
-/// Version 1.0, in this machine's byte order, padded as NumPy pads it.
+/// Returns a header of version 1.0, in this machine's byte order, padded as NumPy pads it.
 std::string format_npy_header(DType dtype, const Shape& shape, bool fortran_order);
 
 }  // namespace xp::detail

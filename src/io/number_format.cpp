@@ -1,3 +1,6 @@
+// This file formats elements for printing. The notation and the number of decimals are chosen from
+// all the elements together, so that their columns line up.
+
 #include "io/number_format.hpp"
 
 #include <algorithm>
@@ -13,15 +16,17 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+// This is NumPy's default precision.
 constexpr int most_decimals = 8;
 
 struct Digits {
-  std::string whole;  // with its sign
+  std::string whole;  // It includes the sign.
   std::string fraction;
-  std::string exponent;  // with its sign; empty in fixed notation
+  std::string exponent;  // It includes its sign, and is empty in fixed notation.
 };
 
-// The shortest digits that read back as the value, or exactly `decimals` of them.
+// Returns the shortest digits that read back as the value, or exactly `decimals` decimals if that
+// is given.
 template <class T, class... Decimals>
 Digits digits_of(T value, std::chars_format format, bool shows_plus, Decimals... decimals) {
   char buffer[64];
@@ -34,6 +39,7 @@ Digits digits_of(T value, std::chars_format format, bool shows_plus, Decimals...
           e < text.size() ? text.substr(e + 1) : ""};
 }
 
+// Returns the shortest digits, rounded to `most_decimals` decimals if they have more.
 template <class T>
 Digits rounded_digits(T value, std::chars_format format, bool shows_plus) {
   Digits digits = digits_of(value, format, shows_plus);
@@ -48,6 +54,8 @@ std::string special_name(T value, bool shows_plus) {
   return join({value < 0 ? "-" : (shows_plus ? "+" : ""), std::isnan(value) ? "nan" : "inf"});
 }
 
+// Scientific notation is needed if the finite, non-zero values are very large, very small, or far
+// apart in size.
 template <class T>
 bool needs_exponents(const std::vector<T>& values) {
   T largest = 0;
@@ -98,6 +106,7 @@ Words format_reals(const std::vector<T>& values, bool shows_plus) {
   return words;
 }
 
+// Picks one real from each element. A step of 2 picks one part of each complex number.
 template <class T>
 std::vector<T> every(const Array& values, int step, int first) {
   std::vector<T> picked;
@@ -107,7 +116,7 @@ std::vector<T> every(const Array& values, int step, int first) {
   return picked;
 }
 
-// As Python prints a float; a complex number's parts drop the ".0".
+// Formats a value as Python prints a float. The parts of a complex number drop the ".0".
 template <class T>
 std::string format_lone_real(T value, bool shows_plus, bool keeps_point) {
   if (!std::isfinite(value)) return special_name(value, shows_plus);

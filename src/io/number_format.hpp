@@ -1,6 +1,6 @@
 #pragma once
 
-// Numbers as NumPy prints them with its default options.
+// This header formats numbers as NumPy prints them with its default options.
 
 #include <string>
 #include <vector>
@@ -9,10 +9,10 @@
 
 namespace xp::detail {
 
-/// The elements of a dense host array in one common format, all of one width.
+/// Formats the elements of a dense host array in one common format, so that all have one width.
 std::vector<std::string> format_elements(const Array& values);
 
-/// The element of a rank-0 host array, in full precision.
+/// Formats the element of a rank-0 host array in full precision.
 std::string format_lone_element(const Array& value);
 
 }  // namespace xp::detail
