@@ -1,3 +1,7 @@
+// This file has the host's gather loops. They only move bytes, so they are compiled for each
+// element size (`Unit`) and not for each dtype. A few narrow widths are template arguments, so that
+// their rows are copied without a loop of unknown length.
+
 #include <algorithm>
 #include <cstring>
 
@@ -6,12 +10,14 @@
 namespace xp::detail::simd {
 namespace {
 
+// As a `Width`, this means that the block gives the width at run time.
 constexpr int any_width = 0;
 
-// Rows that are contiguous on both sides. Every step of the block is in units of `Unit` bytes.
+// Gathers rows that have one index each and are contiguous on both sides. Every step of the block
+// is in units of `Unit` bytes.
 template <class Index, int Unit, int Width>
 bool gather_rows(const IndexedBlock& given) {
-  const IndexedBlock block = given;  // a copy that the stores cannot alias
+  const IndexedBlock block = given;  // The stores cannot alias a local copy.
   const auto* index = reinterpret_cast<const Index*>(block.index);
   const auto bytes = static_cast<std::size_t>((Width == any_width ? block.width : Width) * Unit);
   for (int64_t k = 0; k < block.count; ++k) {
@@ -30,6 +36,7 @@ bool gather_rows(const IndexedBlock& given) {
   return true;
 }
 
+// This is the general loop, which takes any strides and moves one element at a time.
 template <class Index, int Unit, int Width, bool OneIndexPerRow>
 bool gather_strided(const IndexedBlock& given) {
   const IndexedBlock block = given;
@@ -57,7 +64,9 @@ bool gather_strided(const IndexedBlock& given) {
   return true;
 }
 
-// An index for each element, and no gaps anywhere. Stops at the first index that is not plain.
+// Gathers from row `first` on, where each element has its own index and no operand has gaps. It
+// works in whole groups of rows, and stops at the first group with an index that is negative or out
+// of range. Returns the first row that is not done.
 template <class Index, int Unit, int Width>
 int64_t gather_packed_prefix(const IndexedBlock& given, int64_t first) {
   const char* const table = given.table;
@@ -83,6 +92,8 @@ int64_t gather_packed_prefix(const IndexedBlock& given, int64_t first) {
   return first;
 }
 
+// Alternates between the fast loop and a stretch of the general one, which deals with the index
+// that stopped it, or with the last few rows.
 template <class Index, int Unit, int Width>
 bool gather_packed(const IndexedBlock& block) {
   constexpr int64_t general_rows = 256;

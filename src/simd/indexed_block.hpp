@@ -1,12 +1,15 @@
 #pragma once
 
+// This header describes the piece of a gather or scatter that one call of an inner loop works on.
+
 #include <cstdint>
 
 #include "core/indexing.hpp"
 
 namespace xp::detail::simd {
 
-/// `count` rows of `width` dense elements, each tied by an index to an element of the table.
+/// A block is `count` rows of `width` dense elements, each tied by an index to an element of the
+/// table. A gather reads the table and writes the dense elements, and a scatter does the reverse.
 /// Steps go from row to row and strides along a row, in elements. The index is int32 or int64.
 struct IndexedBlock {
   char* table;
@@ -14,22 +17,24 @@ struct IndexedBlock {
   int64_t table_stride;
   const char* index;
   int64_t index_step;
-  int64_t index_stride;  // 0 when a row has one index
+  int64_t index_stride;  // It is 0 when a row has one index.
   char* dense;
   int64_t dense_step;
   int64_t dense_stride;
   int64_t count;
   int64_t width;
   IndexRule rule;
-  /// A scatter touches only the table rows [first_owned, first_owned + owned).
+  /// A scatter touches only the table rows [first_owned, first_owned + owned). A gather owns them
+  /// all.
   int64_t first_owned;
   int64_t owned;
 };
 
-/// False at an index that is out of range.
+/// A loop stops and returns false at an index that is out of range. It may already have written.
 using IndexedLoop = bool (*)(const IndexedBlock&);
 
-/// Resolves `row` in place. One comparison decides the common case.
+/// Resolves `row` in place, and reports a valid row that the block does not own as skipped. One
+/// unsigned comparison decides the common case.
 inline Target find_owned(int64_t& row, const IndexedBlock& block) {
   const auto owns = [&] {
     return static_cast<uint64_t>(row) - static_cast<uint64_t>(block.first_owned) <

@@ -1,7 +1,8 @@
 #pragma once
 
-// The host's inner loops. Each lookup returns the loop for this processor; nothing here knows of
-// Kokkos or of threads. Strides are in elements.
+// This header declares the host's inner loops. Each lookup returns the loop for this processor.
+// Nothing here knows of Kokkos or of threads: the kernels divide the work, and call a loop on each
+// piece. Strides are in elements.
 
 #include <cstdint>
 #include <cstring>
@@ -13,7 +14,8 @@
 
 namespace xp::detail::simd {
 
-// Through memcpy, because elements are moved as integers of their size, whatever their type.
+// `load` and `store` use memcpy, because elements are moved as integers of their size, whatever
+// their type.
 template <class T>
 T load(const char* base, int64_t position) {
   if constexpr (std::is_same_v<T, bool>) {
@@ -36,10 +38,11 @@ CopyLoop copy_loop(DType to, DType from);
 /// Widens any integer dtype to int64 indices.
 CopyLoop widen_index_loop(DType from);
 
-/// Contiguous int32 or int64.
+/// The indices must be contiguous, and int32 or int64.
 IndexSummary summarize(DType dtype, const char* indices, int64_t count);
 
-/// Chosen by the block's width and strides. A skipped index gathers zeros.
+/// These loops are chosen by the width and strides of `shape`, so they serve only blocks that have
+/// the same. A skipped index gathers zeros.
 IndexedLoop gather_loop(DType dtype, DType index_dtype, const IndexedBlock& shape);
 IndexedLoop scatter_loop(Combine kind, DType dtype, DType index_dtype, const IndexedBlock& shape);
 
@@ -54,16 +57,17 @@ using MaskedLoop = int64_t (*)(char* x, int64_t x_stride, const char* mask, int6
                                const char* values, int64_t value_step, int64_t count);
 MaskedLoop masked_loop(DType dtype);
 
-/// The most entries that one call of a softmax loop takes.
+/// One call of a softmax loop takes at most this many entries, because it works in a buffer on the
+/// stack.
 inline constexpr int softmax_capacity = 2048;
 
-/// Contiguous data; the result may be one of the inputs. Row r is [bounds[r], bounds[r + 1]), and
-/// bounds[0] is 0. A row's bits do not depend on its neighbours.
+/// These loops take contiguous data, and the result may be one of the inputs. Row r is [bounds[r],
+/// bounds[r + 1]), and bounds[0] is 0. A row's bits do not depend on its neighbours.
 template <class T>
 struct SoftmaxLoops {
   void (*forward)(const int32_t* bounds, int rows, const T* x, T* y, bool masked_rows_to_zero);
   void (*backward)(const int32_t* bounds, int rows, const T* y, const T* dy, T* dx);
-  // The passes over one piece of a longer row.
+  // The other three are the passes over one piece of a longer row, which must not be empty.
   T (*maximum)(const T* x, int count);
   double (*exp_and_sum)(const T* x, T shift, T* y, int count);
   double (*dot)(const T* a, const T* b, int count);
@@ -71,18 +75,20 @@ struct SoftmaxLoops {
 SoftmaxLoops<float> softmax_loops(float);
 SoftmaxLoops<double> softmax_loops(double);
 
-/// Consecutive Philox blocks.
+/// This buffer holds the words of consecutive Philox blocks, which are computed together.
 struct RandomWords {
   static constexpr int blocks = 64;
   alignas(64) uint64_t wide[2 * blocks];
 };
 void random_words(const RandomSource& source, uint32_t attempt, int64_t first_block,
                   RandomWords& words);
-/// Makes as many bytes of float or double as there are of words.
+/// Turns all the words into floats or doubles. `numbers` must have room for as many bytes as
+/// `words` has.
 void random_numbers(Distribution distribution, DType dtype, const RandomWords& words,
                     char* numbers);
 
-// The vector forms behind scatter_loop and merge_loop: float or double, in contiguous rows.
+// These are the vector forms behind scatter_loop and merge_loop. They take float or double, in
+// contiguous rows.
 IndexedLoop vector_scatter_loop(Combine kind, DType dtype, DType index_dtype, int64_t width);
 MergeLoop vector_merge_loop(Combine kind, DType dtype);
 

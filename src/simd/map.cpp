@@ -1,4 +1,6 @@
-// Element-wise functions on float and double.
+// This file has the vector loops for element-wise functions on float and double, with one element
+// in each lane. Highway includes the file again for each instruction set, and picks the best one at
+// run time.
 
 #include <algorithm>
 
@@ -15,11 +17,13 @@ HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 namespace {
 
+// Multiplies x by a gate in [0, 1]. As in element::gated, a closed gate gives 0 even at -inf.
 template <class D, class V>
 HWY_INLINE V gated(D d, V x, V gate) {
   return hn::IfThenElse(hn::Eq(gate, hn::Zero(d)), hn::SignBit(d), hn::Mul(x, gate));
 }
 
+// The sigmoid's derivative is even, so it is computed at -|x|, where exp cannot overflow.
 template <class D, class V>
 HWY_INLINE V sigmoid_slope(D d, V x) {
   const V small = exp_nonpositive(d, hn::Neg(hn::Abs(x)));
@@ -27,6 +31,8 @@ HWY_INLINE V sigmoid_slope(D d, V x) {
   return hn::Div(small, hn::Mul(total, total));
 }
 
+// This is the vector form of element::apply, for the functions in XP_VECTOR_FUNCTIONS. Its
+// exp_of_difference is meant for a <= b.
 template <Function F, class D, class V = hn::Vec<D>>
 HWY_INLINE V apply(D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   using enum Function;
@@ -88,7 +94,8 @@ template <Function F, class T>
   const auto* a = reinterpret_cast<const T*>(a_bytes);
   const auto* b = arity(F) > 1 ? reinterpret_cast<const T*>(b_bytes) : a;
   const auto* c = arity(F) > 2 ? reinterpret_cast<const T*>(c_bytes) : a;
-  // Every element takes the same instructions, so a result never depends on its position.
+  // A run shorter than a vector is padded to one. Every element thus takes the same instructions,
+  // so a result never depends on its position.
   if (count < lanes<D>) {
     T padded[3][lanes<D>] = {};
     std::copy_n(a, count, padded[0]);

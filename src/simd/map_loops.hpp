@@ -1,23 +1,26 @@
 #pragma once
 
-// The host's loops for element-wise functions, reductions and small matrix products.
+// This header declares the host's loops for element-wise functions, reductions, normalization and
+// small matrix products.
 
 #include "simd/loops.hpp"
 
 namespace xp::detail::simd {
 
-/// Contiguous operands in the dtypes that the function computes in; `y` may be one of them. Those
-/// past its arity are ignored.
+/// The operands are contiguous and in the dtypes that the function computes in, and `y` may be one
+/// of the inputs. Inputs past the function's arity are ignored.
 using MapLoop = void (*)(char* y, const char* a, const char* b, const char* c, int64_t count);
+/// Returns null if the function does not take the dtype.
 MapLoop map_loop(Function function, DType dtype);
 
 /// Reduces each of `rows` contiguous rows, `step` elements apart, of `length` >= 1 elements.
 using ReduceLoop = void (*)(char* y, int64_t y_stride, const char* x, int64_t step, int64_t rows,
                             int64_t length);
-/// For add, multiply, maximum and minimum.
+/// The function must be add, multiply, maximum or minimum.
 ReduceLoop reduce_loop(Function function, DType dtype);
 
-/// See kernels::host::Normalization. `gradient`, `weight` and `bias` may be null.
+/// This describes dense rows for kernels::normalize_rows; see kernels::Normalization. `gradient`,
+/// `weight` and `bias` may be null.
 struct NormalizedRows {
   char* y;
   const char* x;
@@ -32,7 +35,7 @@ struct NormalizedRows {
 using NormalizeLoop = void (*)(const NormalizedRows&);
 NormalizeLoop normalize_loop(DType dtype);
 
-/// c = a b + bias, where c has contiguous rows and `bias` is contiguous or null.
+/// This describes c = a b + bias, where c has contiguous rows and `bias` is contiguous or null.
 struct MatrixProduct {
   struct Matrix {
     char* data;
@@ -48,11 +51,11 @@ struct MatrixProduct {
   int64_t columns;
 };
 using ProductLoop = void (*)(const MatrixProduct&);
-/// Null unless `b` fits the first caches, where copying `a` into panels, as BLAS does, costs more
-/// than it saves.
+/// Returns null unless `b` is float or double and fits the first caches. At that size, copying `a`
+/// into panels, as BLAS does, costs more than it saves.
 ProductLoop small_product_loop(DType dtype, int64_t inner, int64_t columns);
 
-// The vector forms behind map_loop and reduce_loop, on float and double.
+// These functions have vector forms on float and double, to which map_loop and reduce_loop defer.
 // clang-format off
 #define XP_VECTOR_FUNCTIONS(X)                                                                   \
   X(add) X(subtract) X(multiply) X(divide) X(square) X(sqrt) X(reciprocal) X(maximum) X(minimum) \

@@ -1,4 +1,5 @@
-// The element-wise and reduction loops for every dtype, left to the compiler to vectorise.
+// This file has the element-wise and reduction loops for every dtype, which are left to the
+// compiler to vectorise. Its lookups return a Highway loop instead wherever there is one.
 
 #include "core/element_functions.hpp"
 #include "simd/map_loops.hpp"
@@ -6,6 +7,8 @@
 namespace xp::detail::simd {
 namespace {
 
+// `y` is either one of the inputs or apart from them all, so no iteration depends on another, as
+// `ivdep` promises.
 template <Function F, class T>
 void map_run(char* y_bytes, const char* a_bytes, const char* b_bytes, const char* c_bytes,
              int64_t count) {
@@ -22,7 +25,7 @@ void map_run(char* y_bytes, const char* a_bytes, const char* b_bytes, const char
                              arity(F) > 2 ? read_element(c, i) : T{});
 }
 
-// By bits and without a branch, which a random condition would mispredict.
+// Computes `where` with a bit mask, because a random condition would make a branch mispredict.
 template <class T>
 void select_run(char* y, const char* condition, const char* a, const char* b, int64_t count) {
 #if defined(__GNUC__) && !defined(__clang__)

@@ -1,4 +1,5 @@
-// Philox in vector lanes, and its words as uniform and normal numbers.
+// This file runs Philox with one block in each vector lane, and turns its words into uniform and
+// normal numbers. The words must equal those of RandomSource::block.
 
 #include <cstring>
 #include <numbers>
@@ -36,7 +37,8 @@ void fill_words(const RandomSource& source, uint32_t attempt, int64_t first_bloc
   using V = hn::Vec<D>;
   const D d;
   const hn::Repartition<uint32_t, D> halves;
-  constexpr int chains = 2;  // independent ones hide the latency of the multiplications
+  // Independent chains hide the latency of the multiplications.
+  constexpr int chains = 2;
   const V low_half = hn::Set(d, 0xffffffff);
   V keys[philox_rounds][2];
   for (uint32_t round = 0; round < philox_rounds; ++round) {
@@ -76,7 +78,7 @@ void fill_words(const RandomSource& source, uint32_t attempt, int64_t first_bloc
 }
 #endif
 
-// The top `Bits` of each word, as a float.
+// Converts the top `Bits` bits of each word to a float.
 template <int Bits, class D, class Words>
 HWY_INLINE auto top_bits(D d, Words words) {
   constexpr int dropped = 8 * static_cast<int>(sizeof(hn::TFromD<D>)) - Bits;
@@ -93,7 +95,8 @@ void to_numbers(Distribution distribution, const RandomWords& words, T* numbers)
   constexpr bool single = sizeof(T) == 4;
   constexpr int digits = single ? 24 : 53;
   const auto unit = hn::Set(d, single ? T(0x1p-24) : T(0x1p-53));
-  alignas(64) Word own[count];  // a copy, because the words were written under another type
+  // The words are copied, because they were written under another type.
+  alignas(64) Word own[count];
   std::memcpy(own, &words, sizeof words);
 
   if (distribution == Distribution::uniform) {
@@ -102,7 +105,8 @@ void to_numbers(Distribution distribution, const RandomWords& words, T* numbers)
     }
     return;
   }
-  // Box and Muller. The radius takes all but one bit of its word, to reach far into the tail.
+  // The Box-Muller transform makes two normal numbers from each pair of words. The radius takes all
+  // but one bit of its word, to reach far into the tail.
   const auto radius_unit = hn::Set(d, single ? T(0x1p-31) : T(0x1p-63));
   for (int i = 0; i < count; i += 2 * lanes<D>) {
     hn::Vec<decltype(unsigned_d)> first;

@@ -1,4 +1,5 @@
-// Reductions along contiguous rows of float or double.
+// This file reduces and normalizes contiguous rows of float or double. The lanes of a vector take
+// neighbouring elements of one row, and the rows are done one after another.
 
 #include <cmath>
 
@@ -24,6 +25,7 @@ HWY_INLINE V join(V a, V b) {
   if constexpr (F == Function::minimum) return combine_lanes<Combine::minimum>(a, b);
 }
 
+// This and SquaredDistance are the terms that reduce_row can apply to each element before joining.
 struct AsItIs {
   template <class D, class V>
   HWY_INLINE V operator()(D /*d*/, V x) const {
@@ -41,7 +43,8 @@ struct SquaredDistance {
   }
 };
 
-// Four vectors of partial results, joined as a tree; then the few elements that are left.
+// A long row is reduced into four vectors of partial results, which are joined as a tree. The few
+// elements that are left are then joined one by one. `length` must be at least 1.
 template <Function F, class T, class Term = AsItIs>
 HWY_INLINE T reduce_row(const T* x, int64_t length, Term term = {}) {
   using D = hn::ScalableTag<T>;
@@ -105,6 +108,8 @@ HWY_INLINE T centred_dot(const T* g, const T* x, T mean, int64_t length) {
   return total;
 }
 
+// Writes the normalized rows or, if the block has the result's gradient, the gradient of x. The
+// latter computes each row's mean and size again, so the forward pass need not keep them.
 template <class T>
 void normalize_rows(const NormalizedRows& block) {
   const auto* weight = reinterpret_cast<const T*>(block.weight);
@@ -131,7 +136,8 @@ void normalize_rows(const NormalizedRows& block) {
       for (int64_t i = 0; i < length; ++i) y[i] = g[i] * weight[i];
       g = y;
     }
-    // What is left of g without its parts along the constant and along the result.
+    // The gradient of x is what is left of g without its parts along the constant and along the
+    // result, scaled as the row was.
     const T level = block.centres ? reduce_row<Function::add>(g, length) / count : 0;
     const T along =
         is_clamped ? 0

@@ -1,15 +1,18 @@
-// The scatter loops for any dtype and any strides.
+// This file has the scatter and merge loops for any real dtype and any strides. Its lookups send
+// contiguous rows of floats to vector_scatter.cpp instead. No loop is atomic, so the caller must
+// give each thread table elements of its own.
 
 #include "simd/loops.hpp"
 
 namespace xp::detail::simd {
 namespace {
 
+// As a `Width`, this means that the block gives the width at run time.
 constexpr int any_width = 0;
 
 template <Combine Kind, class T, class Index, int Width, bool OneIndexPerRow>
 bool scatter_strided(const IndexedBlock& given) {
-  const IndexedBlock block = given;  // a copy that the stores cannot alias
+  const IndexedBlock block = given;  // The stores cannot alias a local copy.
   auto* table = reinterpret_cast<T*>(block.table);
   const auto* index = reinterpret_cast<const Index*>(block.index);
   const auto* values = reinterpret_cast<const T*>(block.dense);

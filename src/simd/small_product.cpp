@@ -1,4 +1,6 @@
-// Matrix products whose second factor stays in the cache. The first is read where it lies.
+// This file multiplies matrices whose second factor is small enough to stay in the cache. That
+// factor is packed once into panels of columns, while the first is read where it lies. The result
+// is summed in registers, a tile of a few rows at a time, with neighbouring columns in the lanes.
 
 #include <algorithm>
 
@@ -15,19 +17,21 @@ HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 namespace {
 
+// The packed factor and the bias must fit in a stack buffer of this size.
 constexpr int64_t packed_bytes = int64_t{64} << 10;
 
-// The most vectors across a tile of six rows that the registers hold.
+// A panel is this many vectors wide, the most that the registers hold for a tile of six rows.
 constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 
-// Where a vector of columns starts. The last one overlaps the one before it, if there is room.
+// Returns where a vector of columns starts. The last vector overlaps the one before it, if there is
+// room, so that it ends with the row.
 template <class T>
 HWY_INLINE int64_t start_of(int64_t column, int64_t columns) {
   return std::max<int64_t>(std::min(column, columns - lanes<hn::ScalableTag<T>>), 0);
 }
 
-// A tile of the result in registers. A panel is a row for the bias and then the rows of `b`, each
-// `Vectors` wide.
+// Sums one tile of the result in registers. A panel is a row for the bias and then the rows of `b`,
+// each `Vectors` wide.
 template <class T, int Rows, int Vectors>
 HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT panel, int64_t row,
                               int64_t column) {
@@ -43,8 +47,8 @@ HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT pane
   }
   for (int64_t k = 0, inner = p.inner; k < inner; ++k) {
     panel += Vectors * lanes<D>;
-    prefetch(a,
-             Rows * (a_row + k) * int64_t{sizeof(T)});  // the next tile's rows, if they are dense
+    // This fetches the next tile's rows, if they are dense.
+    prefetch(a, Rows * (a_row + k) * int64_t{sizeof(T)});
     hn::Vec<D> b[Vectors];
     for (int v = 0; v < Vectors; ++v) b[v] = hn::Load(d, panel + v * lanes<D>);
 #pragma GCC unroll 8
@@ -56,6 +60,7 @@ HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT pane
   const int64_t c_row = p.c.row_stride;
   const int64_t columns = p.columns;
   T* c = reinterpret_cast<T*>(p.c.data) + row * c_row;
+  // The result is narrower than one vector, so storing a whole one would overrun its rows.
   if (Vectors == 1 && columns < lanes<D>) {
     alignas(64) T edge[Rows][lanes<D>];
 #pragma GCC unroll 8
@@ -78,7 +83,7 @@ HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT pane
   }
 }
 
-// Whole panels, and then one that has as many vectors as are left.
+// Multiplies by the whole panels, and then by one that has as many vectors as are left.
 template <class T, int Rows, int Vectors>
 HWY_INLINE void multiply_from(const MatrixProduct& p, const T* packed, int64_t row,
                               int64_t column) {
@@ -93,6 +98,8 @@ template <class T, int Rows>
   multiply_from<T, Rows, (Rows <= 6 ? panel_vectors : 1)>(p, packed, row, 0);
 }
 
+// Lays out the panels one after another, as multiply_tile reads them. Row -1 is the bias, or zeros
+// if there is none.
 template <class T>
 void pack(const MatrixProduct& p, T* HWY_RESTRICT packed) {
   using D = hn::ScalableTag<T>;
@@ -121,7 +128,8 @@ void multiply(const MatrixProduct& p) {
   alignas(64) T packed[packed_bytes / sizeof(T)];
   pack(p, packed);
   int64_t row = 0;
-  // Enough independent sums to cover the latency of a multiply-add.
+  // A result of one vector's width takes eight rows at a time, to have enough independent sums to
+  // cover the latency of a multiply-add.
   if (p.columns <= lanes<hn::ScalableTag<T>>) {
     for (; row + 8 <= p.rows; row += 8) multiply_rows<T, 8>(p, packed, row);
   }

@@ -1,5 +1,6 @@
-// Softmax over many short rows. Each row uses the widest vector that fits in it, and its last
-// vector overlaps the one before, so there is no scalar tail and no access outside the row.
+// This file computes the softmax of many short rows. Each row uses the widest vector that fits in
+// it, and its last vector overlaps the one before, so there is no scalar tail and no access outside
+// the row. The exponentials are taken in one loop over all the rows, at full width.
 
 #include <algorithm>
 
@@ -16,7 +17,8 @@ HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 namespace {
 
-// Calls Pass::run with the widest vector of at most `count` lanes; `count` is at least 1.
+// Calls Pass::run with the widest vector of at most `count` lanes; `count` is at least 1. A pass is
+// a struct so that its template `run` can be named as an argument.
 template <class Pass, class T, int Lanes = lanes<hn::ScalableTag<T>>, class... Arguments>
 HWY_INLINE auto with_fitting_vector(int count, Arguments... arguments) {
   if constexpr (Lanes > 1) {
@@ -88,7 +90,7 @@ struct Backward {
   static HWY_INLINE void run(D d, int count, const T* y, const T* dy, T* dx) {
     const auto dot = row_dot(d, count, y, dy);
     const int last = count - lanes<D>;
-    // Before the loop, which may overwrite an input.
+    // The last vector is computed before the loop, which may overwrite an input.
     const auto tail = hn::Mul(hn::LoadU(d, y + last), hn::Sub(hn::LoadU(d, dy + last), dot));
     for (int i = 0; i < last; i += lanes<D>) {
       prefetch(y + i, 2048);
@@ -121,7 +123,7 @@ struct Dot {
   }
 };
 
-// Each lane adds only a few terms in T.
+// Sums in pieces and adds those in double, so that each lane adds only a few terms in T.
 template <class Pass, class T, class... Operands>
 HWY_INLINE double sum_in_double(int count, Operands... operands) {
   constexpr int piece = 16 * lanes<hn::ScalableTag<T>>;
@@ -131,13 +133,15 @@ HWY_INLINE double sum_in_double(int count, Operands... operands) {
   return sum;
 }
 
+// Holds the shifted logits of one call, and then their exponentials. It has room for one more
+// vector, which `pad` zeroes, so that `exponentiate` can run past the end in whole vectors.
 template <class T>
 struct Workspace {
   using D = hn::ScalableTag<T>;
   alignas(64) T values[softmax_capacity + lanes<D>];
 
-  // One loop over all the rows, at full width. It has time to spare for memory, so it fetches the
-  // output, and the input of the next call.
+  // This is one loop over all the rows, at full width. It has time to spare for memory, so it
+  // fetches the output, and the input of the next call.
   HWY_INLINE void exponentiate(int count, const T* next_input, const T* output) {
     const D d;
     for (int i = 0; i < count; i += lanes<D>) {

@@ -1,12 +1,15 @@
 #pragma once
 
+// This header declares the host's inner loops for the sparse products sddmm and spmm.
+
 #include <cstdint>
 
 #include "xp/dtype.hpp"
 
 namespace xp::detail::simd {
 
-/// Some rows of one head of a kernels::SparseProduct. Strides are in elements.
+/// This describes the rows [begin, end) of one head of a kernels::SparseProduct. Strides are in
+/// elements, and `order` may be null.
 struct SparseRows {
   const std::int64_t* offsets;
   const std::int32_t* columns;
@@ -22,7 +25,7 @@ struct SparseRows {
   std::int64_t end;
 };
 
-/// A row's bits do not depend on its neighbours.
+/// The dtype must be float32 or float64. A row's bits do not depend on its neighbours.
 using SparseLoop = void (*)(const SparseRows&);
 SparseLoop sddmm_loop(DType dtype);
 SparseLoop spmm_loop(DType dtype);

@@ -1,5 +1,6 @@
-// Sparse products, in tiles that stay in registers. Consecutive rows with the same columns, as the
-// pairs of one atom's edges have, share each load. A row's last vector overlaps the one before.
+// This file computes sparse products in tiles that stay in registers, with the lanes across the
+// width of the dense rows. Consecutive rows with the same columns, as the pairs of one atom's edges
+// have, share each load. A row's last vector overlaps the one before.
 
 #include <algorithm>
 
@@ -16,8 +17,10 @@ HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 namespace {
 
+// This many consecutive rows form a group if they all have the same columns.
 constexpr int group_rows = 4;
-// Beside a group's rows, as many as the registers hold.
+// A group's tile is this many columns (sddmm) or vectors (spmm) wide, which is as many as the
+// registers hold beside the group's rows.
 constexpr int group_width = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 
 bool starts_group(const SparseRows& p, int64_t row) {
@@ -32,10 +35,13 @@ bool starts_group(const SparseRows& p, int64_t row) {
          std::equal(columns + count, columns + group_rows * count, columns);
 }
 
+// Each entry gets the dot product of its row of `of_rows` with its column's row of `of_columns`.
 template <class D>
 struct Sddmm {
   using T = hn::TFromD<D>;
 
+  // Computes `Columns` consecutive entries in each of `Rows` rows of `count` entries. The sums
+  // start from the last vector, without the lanes that the loop after it will count.
   template <int Rows, int Columns>
   static HWY_INLINE void tile(const SparseRows& p, int64_t row, int64_t entry, int64_t count) {
     const D d;
@@ -74,7 +80,7 @@ struct Sddmm {
   template <int Rows>
   static HWY_NOINLINE void rows(const SparseRows& given, int64_t row) {
     constexpr int wide = Rows == 1 ? 4 : group_width;
-    const SparseRows p = given;  // a copy that the stores cannot alias
+    const SparseRows p = given;  // The stores cannot alias a local copy.
     const int64_t end = p.offsets[row + 1];
     int64_t entry = p.offsets[row];
     const int64_t count = end - entry;
@@ -83,11 +89,13 @@ struct Sddmm {
   }
 };
 
+// Each row of `of_rows` gets the sum of its columns' rows of `of_columns`, weighted by the values.
 template <class D>
 struct Spmm {
   using T = hn::TFromD<D>;
 
-  // `Plain` values are contiguous, and in the order of the entries.
+  // Computes `Vectors` vectors of each of `Rows` rows, from element `first` on. `Plain` values are
+  // contiguous, and in the order of the entries.
   template <int Rows, int Vectors, bool Plain>
   static HWY_INLINE void tile(const SparseRows& p, int64_t row, int64_t first) {
     const D d;
@@ -151,6 +159,8 @@ void each_row(const SparseRows& p) {
   }
 }
 
+// Dense rows narrower than a vector are done one lane at a time, since no whole vector fits in
+// them.
 template <template <class> class Product, class T>
 void run_rows(const SparseRows& p) {
   if (p.width >= lanes<hn::ScalableTag<T>>) return each_row<Product<hn::ScalableTag<T>>>(p);

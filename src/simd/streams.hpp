@@ -1,8 +1,11 @@
 #pragma once
 
+// This header decides whether loops that read memory in order should prefetch it themselves.
+
 namespace xp::detail::simd {
 
-/// Whether a plain stream gains from software prefetching. AMD's prefetchers do better alone.
+/// Returns whether a plain stream gains from software prefetching. AMD's prefetchers do better
+/// alone.
 inline bool streams_need_prefetch() {
 #if defined(__x86_64__) && defined(__GNUC__)
   return !__builtin_cpu_is("amd");

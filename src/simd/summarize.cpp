@@ -1,4 +1,5 @@
-// The range and order of indices.
+// This file finds the range of a run of indices, and whether they ever fall, in one vector pass.
+// Each lane compares its index with the one before it.
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The instruction sets that the loops are compiled for. Included before any Highway header.
+// This header chooses the instruction sets that the loops are compiled for. It must be included
+// before any Highway header.
 
 #include <hwy/detect_compiler_arch.h>
 

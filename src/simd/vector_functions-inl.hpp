@@ -1,5 +1,5 @@
-// Transcendental functions on vectors, each within 4 ULP over the whole range. Highway's own exp,
-// sin and cos hold their accuracy on a part of it only.
+// This header has transcendental functions on vectors, each within 4 ULP over the whole range.
+// Highway's own exp, sin and cos hold their accuracy on only a part of it.
 
 #if defined(XP_SIMD_VECTOR_FUNCTIONS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef XP_SIMD_VECTOR_FUNCTIONS_INL
@@ -18,7 +18,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 
-/// Unlike Min and Max, keeps a NaN on every processor.
+/// Unlike Min and Max, this keeps a NaN on every processor.
 template <class D, class V>
 HWY_INLINE V clamped(D d, V x, hn::TFromD<D> low, hn::TFromD<D> high) {
   x = hn::IfThenElse(hn::Lt(x, hn::Set(d, low)), hn::Set(d, low), x);
@@ -32,7 +32,8 @@ HWY_INLINE V vector_exp(D d, V x) {
   const auto vanishes = hn::Lt(x, hn::Set(d, single ? T(-104) : T(-746)));
   const SplitExponent<D> split(
       d, clamped(d, hn::IfThenZeroElse(vanishes, x), T(-746), single ? T(89) : T(710)));
-  // In two factors, so that only the last product can overflow or be subnormal.
+  // The power of two is applied in two factors, so that only the last product can overflow or be
+  // subnormal.
   const auto rises = hn::Gt(x, hn::Zero(d));
   const V bias = hn::IfThenElse(rises, hn::Set(d, T(-64)), hn::Set(d, T(64)));
   const V rest = hn::IfThenElse(rises, hn::Set(d, T(0x1p64)), hn::Set(d, T(0x1p-64)));
@@ -40,7 +41,7 @@ HWY_INLINE V vector_exp(D d, V x) {
   return hn::IfThenZeroElse(vanishes, hn::Mul(hn::Mul(power, split.scale(d, bias)), rest));
 }
 
-/// For x in [-40, 40].
+/// Returns exp(x) - 1 for x in [-40, 40].
 template <class D, class V>
 HWY_INLINE V moderate_expm1(D d, V x) {
   const SplitExponent<D> split(d, x);
@@ -55,6 +56,7 @@ HWY_INLINE V vector_expm1(D d, V x) {
   return hn::AllFalse(d, large) ? result : hn::IfThenElse(large, vector_exp(d, x), result);
 }
 
+/// With m = expm1(-2 |x|), tanh |x| is -m / (m + 2), which neither overflows nor cancels near 0.
 template <class D, class V>
 HWY_INLINE V vector_tanh(D d, V x) {
   const V twice = hn::Mul(hn::Abs(x), hn::Set(d, -2));
@@ -63,6 +65,7 @@ HWY_INLINE V vector_tanh(D d, V x) {
   return hn::CopySign(hn::Div(m, hn::Add(m, hn::Set(d, 2))), x);
 }
 
+/// Adds the cases of zero, negative numbers, infinity and NaN to Highway's logarithm.
 template <class D, class V>
 HWY_INLINE V vector_log(D d, V x) {
   using Limits = std::numeric_limits<hn::TFromD<D>>;
@@ -72,6 +75,8 @@ HWY_INLINE V vector_log(D d, V x) {
   return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Set(d, Limits::quiet_NaN()), result);
 }
 
+/// Returns the sine, or the cosine if `Cosine` is set. It reduces |x| to n pi / 2 + r, and the
+/// quadrant, n modulo 4, picks the sine or cosine of r and the sign.
 template <bool Cosine, class D, class V>
 HWY_INLINE V vector_sine(D d, V x) {
   using T = hn::TFromD<D>;
@@ -80,7 +85,7 @@ HWY_INLINE V vector_sine(D d, V x) {
   const V rounder = hn::Set(d, single ? T(0x1.8p23) : T(0x1.8p52));
   const V shifted = hn::MulAdd(size, hn::Set(d, T(0x1.45f306dc9c883p-1)), rounder);
   const V n = hn::Sub(shifted, rounder);
-  // pi / 2 in parts so short that their products with n are exact.
+  // This subtracts n pi / 2 in parts so short that their products with n are exact.
   V r = size;
   if constexpr (single) {
     for (const T part : {0x1.92p+0F, 0x1.fb4p-12F, 0x1.444p-24F, 0x1.68c234p-39F})
@@ -90,7 +95,7 @@ HWY_INLINE V vector_sine(D d, V x) {
       r = hn::NegMulAdd(n, hn::Set(d, part), r);
   }
 
-  // Fitted at the Chebyshev nodes of |r| <= pi / 4.
+  // The polynomials are fitted at the Chebyshev nodes of |r| <= pi / 4.
   const V z = hn::Mul(r, r);
   V sine;
   V cosine;
@@ -133,7 +138,8 @@ HWY_INLINE V vector_sigmoid(D d, V x) {
   return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), small, one), hn::Add(one, small));
 }
 
-/// The standard normal distribution function, with a small relative error in its lower tail too.
+/// Returns the standard normal distribution function, with a small relative error in its lower tail
+/// too.
 template <class D, class V>
 HWY_INLINE V normal_distribution(D d, V x) {
   using T = hn::TFromD<D>;
@@ -141,7 +147,8 @@ HWY_INLINE V normal_distribution(D d, V x) {
   const V one = hn::Set(d, 1);
   const V above = hn::Add(s, hn::Set(d, 4));
   const V t = hn::Div(hn::Sub(s, hn::Set(d, 4)), above);
-  // (s + 1) exp(s^2 / 2) P(X > s), fitted at the Chebyshev nodes of t.
+  // The polynomial approximates (s + 1) exp(s^2 / 2) P(X > s), and is fitted at the Chebyshev nodes
+  // of t.
   V scaled;
   if constexpr (sizeof(T) == 4) {
     scaled =

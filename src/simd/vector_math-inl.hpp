@@ -1,4 +1,5 @@
-// Vector helpers, compiled once for each instruction set: hence Highway's toggling include guard.
+// This header has the helpers that the vector loops share. It is compiled once for each instruction
+// set, which is why it has Highway's toggling include guard.
 
 #if defined(XP_SIMD_VECTOR_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef XP_SIMD_VECTOR_MATH_INL
@@ -25,6 +26,7 @@ inline constexpr int lanes = static_cast<int>(hn::MaxLanes(D()));
 template <class T>
 inline constexpr int per_cache_line = 64 / static_cast<int>(sizeof(T));
 
+/// Evaluates a polynomial by Horner's rule. The coefficients rise from the constant term.
 template <class D, class V, class... Rest>
 HWY_INLINE V polynomial(D d, V x, hn::TFromD<D> constant, Rest... higher) {
   if constexpr (sizeof...(higher) == 0) {
@@ -34,6 +36,7 @@ HWY_INLINE V polynomial(D d, V x, hn::TFromD<D> constant, Rest... higher) {
   }
 }
 
+/// This is the vector form of `combine`, and treats NaN and the two zeros as that does.
 template <Combine Kind, class V>
 HWY_INLINE V combine_lanes(V stored, V value) {
   if constexpr (Kind == Combine::sum) {
@@ -48,7 +51,8 @@ HWY_INLINE V combine_lanes(V stored, V value) {
   }
 }
 
-/// x = n ln(2) + r, and exp(r) = 1 + slope r.
+/// Splits x into n ln(2) + r for an integer n, and finds the `slope` with exp(r) = 1 + slope r.
+/// Then exp(x) is 2^n (1 + slope r).
 template <class D>
 struct SplitExponent {
   using T = hn::TFromD<D>;
@@ -63,7 +67,8 @@ struct SplitExponent {
     shifted = hn::MulAdd(x, hn::Set(d, T(0x1.71547652b82fep0)), hn::Set(d, rounder));
     const V n = hn::Sub(shifted, hn::Set(d, rounder));
     r = hn::NegMulAdd(n, hn::Set(d, ln2_low), hn::NegMulAdd(n, hn::Set(d, ln2_high), x));
-    // Fitted to (exp(r) - 1 - r) / r^2 at the Chebyshev nodes of |r| <= ln(2) / 2.
+    // The coefficients after the first are fitted to (exp(r) - 1 - r) / r^2 at the Chebyshev nodes
+    // of |r| <= ln(2) / 2.
     if constexpr (single) {
       slope = polynomial(d, r, 1.0F, 0.5F, 0.16666576F, 0.041666556F, 0.008363179F, 0.0013926184F);
     } else {
@@ -74,7 +79,7 @@ struct SplitExponent {
     }
   }
 
-  /// 2^(n + bias), which must be normal.
+  /// Returns 2^(n + bias), which must be a normal number.
   HWY_INLINE V scale(D d, V bias) const { return power_of_two(d, hn::Add(shifted, bias)); }
   HWY_INLINE V scale(D d) const { return power_of_two(d, shifted); }
 
@@ -88,8 +93,8 @@ struct SplitExponent {
   V slope;
 };
 
-/// exp(x) for x <= 0, to about 1 ULP, with gradual underflow; NaN stays NaN. Knowing the sign
-/// saves a third of the work of a general exp.
+/// Returns exp(x) for x <= 0, to about 1 ULP and with gradual underflow. NaN stays NaN. Knowing the
+/// sign saves a third of the work of a general exp.
 template <class D, class V = hn::Vec<D>>
 HWY_INLINE V exp_nonpositive(D d, V x) {
   using T = hn::TFromD<D>;

@@ -1,4 +1,5 @@
-// The scatter loops for contiguous rows of float or double.
+// This file has the scatter and merge loops for contiguous rows of float or double. The lanes lie
+// along one row and the rows are combined in order, so repeated indices never conflict.
 
 #include <algorithm>
 
@@ -15,10 +16,11 @@ HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 namespace {
 
+// As a `Width`, this means that the block gives the width at run time.
 constexpr int any_width = 0;
 
-// Ever narrower vectors finish the row: a masked or overlapping store would stall the next load
-// of the same row.
+// Ever narrower vectors finish the row, because a masked or overlapping store would stall the next
+// load of the same row. `count` must be less than twice `Lanes`.
 template <Combine Kind, int Lanes, class T>
 HWY_INLINE void combine_tail(T* HWY_RESTRICT slots, const T* HWY_RESTRICT values, int64_t count) {
   if constexpr (Lanes > 0) {
@@ -43,7 +45,7 @@ HWY_INLINE void combine_row(T* HWY_RESTRICT slots, const T* HWY_RESTRICT values,
 
 template <Combine Kind, class T, class Index, int Width>
 bool scatter_rows(const IndexedBlock& given) {
-  const IndexedBlock block = given;  // a copy that the stores cannot alias
+  const IndexedBlock block = given;  // The stores cannot alias a local copy.
   auto* table = reinterpret_cast<T*>(block.table);
   const auto* index = reinterpret_cast<const Index*>(block.index);
   const auto* values = reinterpret_cast<const T*>(block.dense);
