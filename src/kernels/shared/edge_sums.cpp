@@ -1,3 +1,7 @@
+// This file computes edge vectors, forces and the virial. The work is divided by edge or by atom,
+// so that each result has one writer and no atomics are needed. The virial is summed in parts of a
+// fixed length, and those again in parts, until one is left.
+
 #include "kernels/shared/triples.hpp"
 
 #include "kernels/shared/edge_sums.hpp"
@@ -56,7 +60,8 @@ struct VirialTerms {
   }
 };
 
-// Part p takes `length` items: consecutive ones on the host, and every parts-th on a GPU.
+// Divides `total` items into `count` parts of at most `length`. A part takes consecutive items on
+// the host, and every count-th item on a GPU, so that neighbouring threads read neighbours.
 struct Parts {
   Parts(const Executor& exec, int64_t items, int64_t items_per_part)
       : total(items),
@@ -95,6 +100,7 @@ struct SumVirialParts {
   }
 };
 
+// Adds partial virials into fewer, with a thread for each of the nine components of each part.
 struct SumSums {
   Parts parts;
   const double* items;

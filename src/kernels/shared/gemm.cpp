@@ -1,3 +1,6 @@
+// This file describes matrix products in the terms that BLAS takes, and has the steps around a
+// product that the host and the device share.
+
 #include <algorithm>
 
 #include "kernels/shared/matrices.hpp"
@@ -26,6 +29,7 @@ std::optional<Gemm> as_gemm(const Product& product) {
                   bytes_of(product.c),     product.c.shape()[last],
                   bytes_of(product.a),     *a,
                   bytes_of(product.b),     *b};
+  // The calls to BLAS pass these sizes as int.
   if (std::max({gemm.rows, gemm.inner, gemm.columns, a->leading, b->leading}) > highest<int32_t>)
     return std::nullopt;
   return gemm;

@@ -1,3 +1,6 @@
+// This file prepares and checks indices and CRS offsets. Each functor handles one index, row or
+// segment, so the same code runs in a host task's loop and as a GPU thread.
+
 #include "kernels/shared/launch.hpp"
 
 #include "kernels/shared/index_tools.hpp"
@@ -30,6 +33,7 @@ struct PairIndices {
   }
 };
 
+// A row's key is how far it falls short of the longest, so a rising sort puts long rows first.
 struct PairRowLengths {
   IndexVector offsets;
   int64_t longest;
@@ -48,6 +52,7 @@ struct ReachesSegment {
   KOKKOS_FUNCTION bool operator()(int64_t k) const { return ids[k] >= segment; }
 };
 
+// Each segment finds its start by bisection, so an empty segment needs no special case.
 struct FindSegmentStarts {
   IndexVector ids;
   int64_t count;
@@ -68,6 +73,8 @@ struct NumberEntries {
   }
 };
 
+// Every member of a group has `count` pairs, so the group's pairs form a square, and a pair's
+// reverse lies at the transposed place.
 struct ListPairs {
   int32_t* partners;
   int64_t* mirrors;
@@ -99,13 +106,14 @@ struct ClaimRows {
   }
 };
 
-// Positions [0, rows] are the offsets; the entries of the row order follow.
+// Finds the lowest faulty position. Positions [0, rows] are the offsets, and the entries of the row
+// order follow them, so one reduction checks both.
 struct FindRowFault {
   using value_type = int64_t;
   IndexVector offsets;
   IndexVector order;
   int64_t rows;
-  int64_t entries;  // negative if unknown
+  int64_t entries;  // It is negative if the number is unknown.
   const int64_t* claims;
 
   KOKKOS_FUNCTION bool is_faulty(int64_t position) const {
@@ -206,7 +214,8 @@ void counts_to_starts(const Executor& exec, const Array& counts) {
   const char* label = "xp::counts_to_starts";
   if (exec.uses_device_kernels()) {
     scan_on_device(exec, label, counts.size(), scan);
-  } else if (task_count(exec, counts.size(), 4 * default_grain) > 2) {  // it takes two passes
+  } else if (task_count(exec, counts.size(), 4 * default_grain) > 2) {
+    // A parallel scan takes two passes, so it is used only for more than two tasks.
     Kokkos::parallel_scan(label, host_range(exec, counts.size()), scan);
   } else {
     int64_t before = 0;

@@ -1,14 +1,17 @@
 #pragma once
 
+// This header plans the loop of a gather or scatter, for the host's and the device's kernels alike.
+
 #include "core/loop.hpp"
 #include "kernels/kernels.hpp"
 
 namespace xp::detail::kernels {
 
-/// The operands of an indexed loop, in the order of their strides.
+/// A role is an operand's place among the strides of an indexed loop.
 enum Role : std::uint8_t { dense_role, index_role, table_role };
 
-/// An indexed access reduced to the indexed axis and as few others as possible.
+/// A layout reduces an indexed access to the indexed axis, `along`, and as few others as possible,
+/// `across`.
 struct IndexedLayout {
   /// The table's stride here is the step for one unit of the index.
   Axis along;
@@ -29,7 +32,8 @@ inline IndexedLayout plan_indexed(const IndexedAccess& access) {
   return layout;
 }
 
-/// For sums: complex numbers become one more axis of two reals.
+/// Plans for sums, in which a complex number counts as one more axis of two reals. Real values that
+/// go to a complex table reach only its real parts.
 inline IndexedLayout plan_real_indexed(const IndexedAccess& access) {
   IndexedLayout layout = plan_indexed(access);
   if (!is_complex(layout.table_dtype)) return layout;
@@ -47,7 +51,7 @@ inline IndexedLayout plan_real_indexed(const IndexedAccess& access) {
   return layout;
 }
 
-/// The table's span, in elements of the layout's dtype.
+/// Returns the table's span, in elements of the layout's dtype.
 inline Span table_span(const IndexedAccess& access, const IndexedLayout& layout) {
   const Span span = span_of(access.table.shape(), access.table.strides());
   return layout.table_dtype == access.table.dtype() ? span

@@ -1,6 +1,7 @@
 #pragma once
 
-// Launches a functor on the executor's instance. Functors are named types, as nvcc prefers.
+// This header launches a functor on the executor's instance, and checks at compile time that no
+// device launch has to stage its closure. Functors are named types, as nvcc prefers.
 
 #include "core/kokkos_spaces.hpp"
 
@@ -11,14 +12,16 @@ namespace xp::detail::kernels {
 
 using DevicePolicy = Kokkos::RangePolicy<DeviceExec, Kokkos::IndexType<int64_t>>;
 
-/// Whether a launch takes the functor along, so that the host need not wait for a place to stage
-/// it. SYCL stages one that is not trivially copyable, such as one that holds a View, and CUDA
-/// before Kokkos 5.2 stages a closure of 512 bytes. `Beside` is what Kokkos adds to the closure.
+/// This is true if a launch takes the functor along, so that the host need not wait for a place to
+/// stage it. SYCL stages one that is not trivially copyable, such as one that holds a View, and
+/// CUDA before Kokkos 5.2 stages a closure of 512 bytes or more. `Beside` is what Kokkos adds to
+/// the closure.
 template <class Functor, std::size_t Beside>
 inline constexpr bool travels_with_launch =
     std::is_trivially_copyable_v<Functor> && sizeof(Functor) + Beside < 512;
 
-/// Kokkos's pointers to the result and to the scratch of a reduction or a scan.
+/// Kokkos adds this much to the closure of a reduction or a scan, for its pointers to the result
+/// and to the scratch.
 inline constexpr std::size_t reduction_closure_bytes = 48;
 
 inline DeviceExec device_instance(const Executor& exec) {
@@ -54,7 +57,9 @@ void scan_on_device(const Executor& exec, const char* label, int64_t count, cons
   Kokkos::parallel_scan(label, device_range(exec, count), functor, total...);
 }
 
-/// For work that has one form on every back end.
+/// Calls `functor(i)` for each i in [0, count), for work that has one form on every back end. A
+/// device gives each item a thread. The host gives each task a range, of at least `grain` items if
+/// there are several.
 template <class Functor>
 void launch(const Executor& exec, const char* label, int64_t count, const Functor& functor,
             int64_t grain = default_grain) {
@@ -62,12 +67,13 @@ void launch(const Executor& exec, const char* label, int64_t count, const Functo
     if (exec.uses_device_kernels()) return launch_on_device(exec, label, count, functor);
   }
   run_ranges(exec, label, count, task_count(exec, count, grain), [&](Range range) {
-    const Functor local = functor;  // a copy that the stores cannot alias
+    const Functor local = functor;  // The stores cannot alias a local copy.
     for (int64_t i = range.begin; i < range.end; ++i) local(i);
   });
 }
 
-/// On the host, for `count` items that share `work` unevenly.
+/// Runs `count` items that share `work` unevenly on the host. It makes many more tasks than threads
+/// and hands them out on demand, so that the threads finish at about the same time.
 template <class Functor>
 void run_uneven(const Executor& exec, const char* label, int64_t count, int64_t work,
                 const Functor& functor) {
@@ -81,6 +87,7 @@ void run_uneven(const Executor& exec, const char* label, int64_t count, int64_t 
   run_tasks(exec, label, tasks, run_share, Schedule::on_demand);
 }
 
+/// Works as `launch` does, but divides the host's work as run_uneven does.
 template <class Functor>
 void launch_uneven(const Executor& exec, const char* label, int64_t count, int64_t work,
                    const Functor& functor) {

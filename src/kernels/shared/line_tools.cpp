@@ -1,3 +1,7 @@
+// This file implements scans and searches. An item of work is one block of a line, or one value,
+// and writes only its own results, so the same functors serve the host and a device. Searches
+// compare sort keys, so one kernel takes every real dtype.
+
 #include "kernels/device/walker.hpp"
 
 #include "core/element_functions.hpp"
@@ -17,7 +21,7 @@ int64_t grain_for(int64_t work_per_item) {
 
 template <Function F, class T>
 struct ScanBlocks {
-  Walker<3> walker;  // (x, carries, y)
+  Walker<3> walker;  // Its operands are x, carries and y.
   T* y;
   const T* x;
   const T* carries;
@@ -42,7 +46,7 @@ struct ScanBlocks {
 };
 
 struct FindFirst {
-  Walker<3> walker;  // (x, firsts, target)
+  Walker<3> walker;  // Its operands are x, firsts and target.
   int64_t* firsts;
   KeyReader x;
   KeyReader target;
@@ -86,6 +90,8 @@ struct SearchSorted {
   }
 };
 
+// Writes the positions of one block's true entries. `starts` counts the true entries before each
+// block, so the loop ends just after the block's last one.
 struct WritePositions {
   const bool* mask;
   const int64_t* starts;
@@ -94,7 +100,7 @@ struct WritePositions {
 
   KOKKOS_FUNCTION void operator()(int64_t number) const {
     const int64_t end = starts[number + 1];
-    // Without a branch on the mask: a false entry is overwritten by the next.
+    // There is no branch on the mask: the position of a false entry is overwritten by the next.
     for (int64_t k = number * block, next = starts[number]; next < end; ++k) {
       positions[next] = k;
       next += read_element(mask, k);
@@ -102,9 +108,10 @@ struct WritePositions {
   }
 };
 
+// Only the last of a run of equal targets writes, so no two threads write one element.
 template <class T>
 struct AssignSorted {
-  Walker<2> walker;  // (table, values), with the first axis marked
+  Walker<2> walker;  // Its operands are table and values, and the first axis is marked.
   T* table;
   Elements<T> values;
   const int64_t* targets;

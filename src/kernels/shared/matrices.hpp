@@ -1,6 +1,7 @@
 #pragma once
 
-// Dense matrices: the last two axes of arrays whose other axes, the batch, are the same.
+// This header declares the pieces of dense matrix products and of elimination. The matrices are the
+// last two axes of arrays whose other axes, the batch, are the same.
 
 #include <optional>
 
@@ -9,15 +10,17 @@
 
 namespace xp::detail::kernels {
 
-/// How BLAS can read a matrix where it lies, as one of `leading` elements a row.
+/// A layout tells BLAS how to read a matrix where it lies. Its rows, or its columns if it is
+/// transposed, are contiguous and `leading` elements apart.
 struct BlasLayout {
   bool transposed;
   int64_t leading;
 };
-/// Unset if neither its rows nor its columns are contiguous.
+/// Returns nothing if neither the rows nor the columns are contiguous, or if they overlap or run
+/// backwards.
 std::optional<BlasLayout> blas_layout(const Array& matrices);
 
-/// One row-major product c = a b, in any floating dtype that the library takes.
+/// This describes one row-major product c = a b, in any floating dtype that the library takes.
 struct Gemm {
   DType dtype;
   int64_t rows;
@@ -31,37 +34,40 @@ struct Gemm {
   BlasLayout b_layout;
 };
 
-/// For the first matrix of the batch; unset if BLAS cannot take it.
+/// Describes the first product of the batch, or returns nothing if BLAS cannot take it.
 std::optional<Gemm> as_gemm(const Product& product);
-/// The batch, over (c, a, b).
+/// Returns the loop over the batch, whose operands are c, a and b.
 Loop batch_of(const Product& product);
+/// Moves a product to other matrices, by offsets into c, a and b that count elements.
 Gemm moved(Gemm gemm, const Offsets& offsets);
 
-/// CBLAS, on the calling thread.
+/// Multiplies with CBLAS, on the calling thread.
 void blas_gemm(const Gemm& gemm);
-/// cuBLAS, for every matrix along one axis of the batch.
+/// Multiplies with cuBLAS, for every matrix along one axis of the batch.
 void cublas_gemm(const Executor& exec, const Gemm& gemm, const Axis& batch);
-/// Kokkos Kernels, for float and double on a host without CBLAS.
+/// Multiplies with Kokkos Kernels, for float and double on a host without CBLAS.
 void fallback_gemm(const Executor& exec, const Gemm& gemm);
 
 namespace device {
-/// For floats, with the bias and the activation, in one launch.
+/// Multiplies floats, adds the bias and applies the activation, all in one launch.
 void tiled_product(const Executor& exec, const Product& product);
 }  // namespace device
 
-/// A product of two matrices as a batch of `parts` products, each over `length` of the terms. Their
-/// results go to the first of `room` new ones.
+/// Recasts a product of two matrices as a batch of `parts` products, each over `length` of the
+/// terms. It allocates `room` result matrices, of which the first `parts` are theirs. The caller
+/// must add those up, with any terms that are left over.
 Product split_sums(const Executor& exec, const Product& product, int64_t parts, int64_t length,
                    int64_t room);
 
-/// A thread for each element of the result, for the dtypes that no faster kernel takes.
+/// Computes each element of the result by a plain loop, for the dtypes that no faster kernel takes.
+/// The inner extent must not be 0, and the bias and activation are left to finish_product.
 void plain_product(const Executor& exec, const Product& product);
 /// Adds the bias and applies the activation, in passes of their own.
 void finish_product(const Executor& exec, const Product& product);
 
-/// Gaussian elimination with partial pivoting, in place, on `matrices` of (batch, n, n). `sides`,
-/// of (batch, n, k), becomes the solution. `singular` gets a bool for each, and `determinants`
-/// their determinant.
+/// Does Gaussian elimination with partial pivoting, in place, on `matrices` of (batch, n, n).
+/// `sides`, of (batch, n, k), becomes the solution. `singular` gets a bool for each matrix, and
+/// `determinants` its determinant. The sides of a singular matrix are left unsolved.
 void eliminate(const Executor& exec, const Array& matrices, const Array& sides,
                const Array& determinants, const Array& singular);
 

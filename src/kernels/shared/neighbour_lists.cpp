@@ -1,3 +1,7 @@
+// This file drives the two passes over neighbour lists. On the host, tasks take whole lists and go
+// through each in turn. A device selects and sorts with the teams of device/neighbours.cpp, and
+// shares only the kernel that writes the edges.
+
 #include "kernels/shared/neighbour_rows.hpp"
 
 #include "core/runtime.hpp"
@@ -20,7 +24,8 @@ struct SelectInTurn {
       const int64_t neighbour = selector.neighbour(list, row, origin);
       if (neighbour == selector.padding) continue;
       if (neighbour == selector.faulty) return;
-      // No branch, which the skin would mispredict.
+      // This has no branch, which the entries in the skin beyond the cutoff would mispredict. A
+      // dropped entry is overwritten by the next, and counts as -1 in the maximum.
       const bool keep = selector.keeps(row, origin, neighbour);
       row.kept[kept] = static_cast<int32_t>(origin);
       kept += keep;
@@ -30,7 +35,8 @@ struct SelectInTurn {
   }
 };
 
-// A Shell sort, which needs no memory and stays within its list even if NaNs spoil the order.
+// This is a Shell sort, which needs no memory and stays within its list even if NaNs spoil the
+// order.
 template <class T>
 struct SortInTurn {
   Lists<T, false> lists;
@@ -88,6 +94,7 @@ int64_t candidates(const NeighbourLists& given) {
   return given.pair_starts != nullptr ? given.slots : given.lists * given.slots;
 }
 
+// Undoes the encoding of Selector::report.
 ListFault decode_fault(int64_t rank) {
   const int64_t code = highest<int64_t> - rank;
   const int64_t place = code & ((int64_t{1} << fault_bits) - 1);
@@ -131,6 +138,8 @@ Selection select_neighbours(const Executor& exec, const NeighbourLists& given) {
   if (given.entries.ndim() == 2) listable = std::min(listable, given.entries.shape()[0]);
   const Array claims = given.ilist != nullptr ? claim_rows(exec, *given.ilist, listable) : Array();
 
+  // One array holds each atom's count and then the Status words. The scan turns the counts into
+  // offsets, and so leaves their total in the first of those words.
   const Array words = exec.allocate({atoms + status_words}, int64);
   fill(exec, words, {});
   Selection selection{narrow(words, 0, 0, atoms + 1), exec.allocate({candidates(given)}, int32)};
@@ -153,7 +162,7 @@ void write_edges(const Executor& exec, const NeighbourLists& given, const Select
                  const Edges& edges) {
   if (selection.edges == 0) return;
   const auto* offsets = data_of<int64_t>(selection.offsets);
-  // The vectors are not written yet, so their memory is free.
+  // The vectors are not written yet, so their memory can serve as scratch.
   if (given.canonical) kernels::sort_kept(exec, given, selection, edges.vectors);
   visit_lists(given, selection.kept, [&]<class T, bool Plain>(const Lists<T, Plain>& lists) {
     const auto writer = [&]<int Writers>(std::integral_constant<int, Writers>) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// One atom's neighbour list, as the host's and the device's kernels both read, judge and order it.
+// This header defines how one atom's neighbour list is read, checked and ordered. The host's and
+// the device's kernels both use it, so that they apply the same rules.
 
 #include "kernels/shared/triples.hpp"
 
@@ -16,9 +17,12 @@ struct Vector {
   }
 };
 
-// `Plain` is the usual case: int32 entries, contiguous coordinates, no shifts, nothing to reorder.
+// Reads every form of NeighbourLists through one interface, and can be copied into a closure.
+// `Plain` is the usual case, which has int32 entries, contiguous coordinates, no shifts and nothing
+// to reorder.
 template <class T, bool Plain>
 struct Lists {
+  /// A Row is one atom's list, with `kept` pointing at its share of the selection.
   struct Row {
     int64_t atom;
     IndexReader entries;
@@ -65,6 +69,7 @@ struct Lists {
     return found;
   }
 
+  /// Returns the origin of a row's k-th entry, which is its slot, or the number of its pair.
   KOKKOS_FORCEINLINE_FUNCTION int64_t origin(const Row& row, int64_t k) const {
     if (!Plain && pair_order != nullptr) return pair_order[row.first_pair + k];
     return row.first_pair + k;
@@ -120,34 +125,39 @@ void visit_lists(const NeighbourLists& given, const Array& kept, const Visitor& 
   });
 }
 
-/// Words that follow the offsets, so that one transfer brings them back with the edge count.
+/// These words follow the offsets, so that one transfer brings them back with the edge count.
 enum Status : std::uint8_t { edge_count, fault_rank, centres_seen, neighbours_seen, status_words };
 
+/// A fault's code has its list above the low `fault_bits` bits. Those hold its kind or, for a bad
+/// neighbour, `fault_kinds` plus its origin.
 inline constexpr int64_t fault_kinds = 4;
 inline constexpr int fault_bits = 32;
 
-/// Where a selection counts each atom's edges, and what it needs beside the lists.
+/// A Tally says where a selection counts each atom's edges, and holds what it needs beside the
+/// lists. `counts` starts as zeros, and the Status words follow its entry for each atom.
 struct Tally {
   int64_t atoms;
   int64_t listable_atoms;
   const int64_t* claims;
   int64_t* counts;
-  /// NaN keeps everything.
+  /// A cutoff of NaN keeps everything.
   double squared_cutoff;
   bool padded;
 };
 
+/// Has the steps of selecting from one list: `open` it, ask `neighbour` and `keeps` about each
+/// entry, and `close` it. A kernel cannot throw, so faults are reported in the tally.
 template <class T, bool Plain>
 struct Selector {
   using Row = typename Lists<T, Plain>::Row;
-  /// What `neighbour` gives for padding, and for an entry that it has reported.
+  /// `neighbour` returns these for padding, and for an entry that it has reported.
   static constexpr int64_t padding = -1;
   static constexpr int64_t faulty = -2;
 
   Lists<T, Plain> lists;
   Tally tally;
 
-  /// False, after a report, if the list's centre or length is wrong.
+  /// Returns false, after a report, if the list's centre or length is wrong.
   KOKKOS_FORCEINLINE_FUNCTION bool open(int64_t list, Row& row) const {
     const int64_t atom = lists.atom_of(list);
     if (atom < 0 || atom >= tally.listable_atoms) return report(list, ListFault::centre);
@@ -167,12 +177,12 @@ struct Selector {
     return faulty;
   }
 
-  /// A NaN distance is kept, so that it shows.
+  /// A NaN distance is kept, so that it shows in the results.
   KOKKOS_FORCEINLINE_FUNCTION bool keeps(const Row& row, int64_t origin, int64_t atom) const {
     return !(lists.vector(row, origin, atom).squared() >= static_cast<T>(tally.squared_cutoff));
   }
 
-  /// `farthest` is the highest neighbour kept.
+  /// Records how many entries the row keeps. `farthest` is the highest number of a neighbour kept.
   KOKKOS_FORCEINLINE_FUNCTION void close(const Row& row, int64_t kept, int64_t farthest) const {
     tally.counts[row.atom] = kept;
     if (kept == 0) return;
@@ -180,7 +190,8 @@ struct Selector {
     note(neighbours_seen, farthest);
   }
 
-  /// Stored as a maximum over a zeroed word, with the earliest fault ranking highest.
+  /// Records a fault, and returns false. It is stored as a maximum over a zeroed word, with the
+  /// earliest fault ranking highest, so the order of the threads does not matter.
   KOKKOS_FUNCTION bool report(int64_t list, ListFault::Kind kind, int64_t origin = 0) const {
     const int64_t place = kind == ListFault::neighbour ? fault_kinds + origin : int64_t{kind};
     Kokkos::atomic_max(tally.counts + tally.atoms + fault_rank,
@@ -188,14 +199,15 @@ struct Selector {
     return false;
   }
 
+  /// Raises a word to one more than the highest atom seen, so that 0 means none.
   KOKKOS_FORCEINLINE_FUNCTION void note(Status word, int64_t atom) const {
     int64_t* seen = tally.counts + tally.atoms + word;
     if (Kokkos::atomic_load(seen) <= atom) Kokkos::atomic_max(seen, atom + 1);
   }
 };
 
-/// The canonical order: by distance, then by the vector's components, then by the neighbour's
-/// number, and last by the place in the list, so that every sort gives the same.
+/// The canonical order is by distance, then by the vector's components, then by the neighbour's
+/// number, and last by the place in the list. No two entries tie, so every sort gives the same.
 template <class T>
 struct EdgeKey {
   KOKKOS_FORCEINLINE_FUNCTION EdgeKey(const Lists<T, false>& lists,
@@ -224,7 +236,7 @@ struct EdgeKey {
 
 namespace device {
 
-/// These give each list a team.
+/// Both of these kernels give each list a team.
 void select_kept(const Executor& exec, const NeighbourLists& given, const Array& kept,
                  const Tally& tally);
 /// `scratch` has the dtype of the positions, and room for a number for each edge.

@@ -1,6 +1,7 @@
 #pragma once
 
-// How kernels read operands whose dtype is known at run time, or which may be numbers.
+// This header lets kernels read operands whose dtype is known only at run time, or which may be
+// numbers (see core/number.hpp). A reader copies a number into itself, and so into the closure.
 
 #include "core/kokkos_spaces.hpp"
 
@@ -42,7 +43,7 @@ KOKKOS_INLINE_FUNCTION To load_real(const void* data, DType dtype, int64_t offse
   }
 }
 
-/// The same for any dtype.
+/// Works as load_real does, but also takes the complex dtypes.
 template <class To>
 KOKKOS_INLINE_FUNCTION To load_element(const void* data, DType dtype, int64_t offset) {
   if (dtype == DType::complex64) return cast<To>(static_cast<const Complex<float>*>(data)[offset]);
@@ -51,7 +52,7 @@ KOKKOS_INLINE_FUNCTION To load_element(const void* data, DType dtype, int64_t of
   return load_real<To>(data, dtype, offset);
 }
 
-/// Indices of any integer dtype.
+/// Reads indices of any integer dtype as int64.
 struct IndexReader {
   const void* data;
   DType dtype;
@@ -64,11 +65,11 @@ struct IndexReader {
   }
 };
 
-/// The same for a rank-1 array, by position.
+/// Reads the indices of a rank-1 array by position, whatever its stride.
 struct IndexVector {
   explicit IndexVector(const Array& vector)
       : reader{vector.data(), vector.dtype()}, stride(vector.strides()[0]) {}
-  /// Null gives a null reader.
+  /// A null array gives a reader whose `data` is null.
   explicit IndexVector(const Array* vector) : IndexVector(vector != nullptr ? *vector : Array()) {}
 
   KOKKOS_INLINE_FUNCTION int64_t operator[](int64_t position) const {
@@ -79,13 +80,13 @@ struct IndexVector {
   int64_t stride;
 };
 
-/// The elements of an array whose dtype has the bits of T, or a number at every offset.
+/// Reads the elements of an array whose dtype has the bits of T, or gives a number at every offset.
 template <class T>
 struct Elements {
   explicit Elements(const Array& array) : data(is_number(array) ? nullptr : data_of<T>(array)) {
     if (is_number(array)) std::memcpy(&number, array.data(), sizeof number);
   }
-  /// The same number at every offset.
+  /// Gives the same number at every offset.
   explicit Elements(T constant) : number(constant) {}
 
   KOKKOS_FORCEINLINE_FUNCTION T operator[](int64_t offset) const {
@@ -96,7 +97,7 @@ struct Elements {
   T number{};
 };
 
-/// The elements of an array of any dtype, or a number at every offset, converted to T.
+/// Reads the elements of an array of any dtype, or a number at every offset, converted to T.
 template <class T>
 class Converted {
  public:
@@ -109,13 +110,13 @@ class Converted {
     return is_number_ ? number_ : load_element<T>(data_, dtype_, offset);
   }
 
-  /// Whether an element is true in its own dtype, which its conversion may no longer show.
+  /// Returns whether an element is true in its own dtype, which its conversion may no longer show.
   KOKKOS_FORCEINLINE_FUNCTION bool is_true(int64_t offset) const {
     return is_number_ ? cast<bool>(number_) : load_element<bool>(data_, dtype_, offset);
   }
 
  private:
-  // They share their bytes, because a closure must stay small.
+  // The pointer and the number share their bytes, because a closure must stay small.
   union {
     const void* data_;
     T number_;
@@ -124,7 +125,8 @@ class Converted {
   bool is_number_;
 };
 
-/// The same in real numbers, where a complex element counts as two.
+/// Works as Converted does, but with offsets that count reals, so that a complex element counts as
+/// two. A number has its real part at offset 0 and its imaginary part at any other.
 template <class T>
 class RealParts {
  public:

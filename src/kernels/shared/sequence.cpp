@@ -1,3 +1,6 @@
+// This file computes each element of a sequence from its position alone, so rounding errors do not
+// accumulate and the division among threads does not matter.
+
 #include "kernels/shared/launch.hpp"
 
 #include "kernels/shared/sequence.hpp"
@@ -17,7 +20,8 @@ struct Count {
   }
 };
 
-// Never fused with a sum, so that every back end rounds alike. CMake tells the host's compiler so.
+// This product is never fused with a sum, so that every back end rounds alike. CMake tells the
+// host's compiler so for this file.
 KOKKOS_INLINE_FUNCTION double rounded_product(double a, double b) {
 #ifdef __CUDA_ARCH__
   return __dmul_rn(a, b);

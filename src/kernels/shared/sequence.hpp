@@ -1,5 +1,7 @@
 #pragma once
 
+// This header declares the kernels that fill an array with evenly spaced numbers.
+
 #include <optional>
 
 #include "core/element.hpp"
@@ -7,21 +9,23 @@
 
 namespace xp::detail::kernels {
 
-/// y[i] = start + i * step modulo 2^64, for a rank-1 `y` of an integer dtype that holds them all.
+/// Sets y[i] = start + i * step modulo 2^64. `y` has rank 1 and an integer dtype that holds them
+/// all.
 void integer_sequence(const Executor& exec, const Array& y, uint64_t start, uint64_t step);
 
 struct RealSequence {
   double start = 0;
-  /// Halved if `halved`, so that ends further apart than the largest double do not overflow.
+  /// If `halved` is set, this is half the step, so that ends further apart than the largest double
+  /// do not overflow.
   double step = 0;
   bool halved = false;
-  /// Replaces the last element.
+  /// If this is given, it replaces the last element.
   std::optional<double> last = std::nullopt;
-  /// Makes each element the exponent of this.
+  /// If this is given, each element becomes this base raised to the element's power.
   std::optional<double> base = std::nullopt;
 };
 
-/// y[i] = start + i * step, computed in double, for a rank-1 `y` of float or double.
+/// Sets y[i] = start + i * step, computed in double. `y` has rank 1, and is float or double.
 void real_sequence(const Executor& exec, const Array& y, const RealSequence& sequence);
 
 }  // namespace xp::detail::kernels

@@ -1,3 +1,7 @@
+// This file has the matrix kernels that need no library, in one form for every back end. The
+// product's item of work is one element of the result. The elimination's is one whole matrix, so it
+// is parallel only across the batch.
+
 #include "kernels/device/walker.hpp"
 
 #include "core/element_functions.hpp"
@@ -8,7 +12,7 @@ namespace {
 
 template <class T>
 struct PlainProduct {
-  device::Walker<3> walker;  // (c, a, b)
+  device::Walker<3> walker;  // Its operands are c, a and b.
   T* c;
   const T* a;
   const T* b;
@@ -79,6 +83,7 @@ struct Eliminate {
       auto largest = element::abs(element::unpack(a(k, column, column)));
       for (int64_t row = column + 1; row < order; ++row) {
         const auto size = element::abs(element::unpack(a(k, row, column)));
+        // A NaN is taken as the pivot, so that it spreads and the matrix is not called singular.
         if (!(size > largest) && !element::isnan(size)) continue;
         largest = size;
         best = row;
@@ -102,6 +107,7 @@ struct Eliminate {
       }
     }
     determinants[k] = element::pack(determinant);
+    // The matrix is now upper triangular, and back substitution gives the solution.
     for (int64_t row = order - 1; row >= 0 && sides > 0; --row) {
       for (int64_t later = row + 1; later < order; ++later)
         subtract_row(b, k, row, element::unpack(a(k, row, later)), later, 0, sides);
@@ -118,6 +124,7 @@ void plain_product(const Executor& exec, const Product& product) {
   const int last = product.c.ndim() - 1;
   const int64_t inner = product.a.shape()[last];
   Loop loop = loop_over({&product.c, &product.a, &product.b}, 0, last + 1);
+  // A row of `a` serves every column of the result, and a column of `b` every row.
   loop.axes[last].stride[1] = 0;
   loop.axes[last - 1].stride[2] = 0;
   element::visit_among<Function::multiply>(

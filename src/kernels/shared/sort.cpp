@@ -1,5 +1,6 @@
-// On the host, a least-significant-digit radix sort: Kokkos's sort_by_key is serial and unstable
-// there.
+// This file implements sort_pairs. The host uses a least-significant-digit radix sort, because
+// Kokkos's sort_by_key is serial and unstable there. In each pass, every thread counts the digits
+// of its chunk, a scan turns the counts into places, and every thread moves its pairs to them.
 
 #include <algorithm>
 #include <bit>
@@ -14,13 +15,14 @@ namespace {
 constexpr int digit_bits = 11;
 constexpr int digits = 1 << digit_bits;
 
-// One pass. Each thread takes a chunk of consecutive pairs, which keeps the sort stable.
+// This describes the pass over one digit. Each thread takes a chunk of consecutive pairs, which
+// keeps the sort stable.
 struct RadixPass {
   const int64_t* targets;
   const int64_t* positions;
   int64_t* next_targets;
   int64_t* next_positions;
-  int64_t* starts;  // (digits, chunks)
+  int64_t* starts;  // It is (digits, chunks), so a scan orders by digit and then by chunk.
   int64_t count;
   int64_t chunk_length;
   int64_t chunks;
@@ -32,7 +34,7 @@ struct RadixPass {
   int64_t end_of(int64_t chunk) const { return std::min((chunk + 1) * chunk_length, count); }
 };
 
-// These take the pass by value, so that their stores cannot alias it.
+// These two functions take the pass by value, so that their stores cannot alias it.
 void count_digits(RadixPass pass, int64_t chunk) {
   int64_t counts[digits] = {};
   for (int64_t k = chunk * pass.chunk_length; k < pass.end_of(chunk); ++k) ++counts[pass.digit(k)];

@@ -1,3 +1,6 @@
+// This file holds the Kokkos launch behind run_tasks. The task is type-erased, so the launch is
+// compiled once for each schedule and not for each kernel.
+
 #include "core/kokkos_spaces.hpp"
 
 #include "kernels/shared/tasks.hpp"

@@ -1,3 +1,6 @@
+// This file keeps ScatterViews between scatters. Their memory is not the pool's, so the cache
+// registers with the pool to be counted and released with it.
+
 #include "core/kokkos_spaces.hpp"
 
 #include <Kokkos_ScatterView.hpp>
@@ -14,6 +17,7 @@
 
 namespace xp::detail::kernels {
 
+// An Entry hides a ScatterView's element type.
 class ThreadCopies::Entry {
  public:
   virtual ~Entry() = default;
@@ -21,7 +25,7 @@ class ThreadCopies::Entry {
 
   int64_t bytes() const { return copies.size() * itemsize(copies.dtype()); }
 
-  /// (threads, capacity)
+  /// This is the ScatterView's memory, seen as (threads, capacity).
   Array copies;
 };
 
@@ -58,11 +62,14 @@ class TypedEntry final : public Entry {
       view_;
 };
 
+// Holds the entries that are not on loan. A borrower takes its entry out, so two scatters that run
+// at once never share one.
 class Cache {
  public:
   static Cache& get() {
     static auto* const cache = [] {
-      auto* made = new Cache;  // never destroyed: the pool's finalize hook empties it
+      // The cache is never destroyed. The pool's finalize hook empties it.
+      auto* made = new Cache;
       register_side_cache({[] { return get().usage(); }, [] { get().clear(); }});
       return made;
     }();
@@ -102,7 +109,7 @@ class Cache {
   }
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Entry>> entries_;  // the least recently used first
+  std::vector<std::unique_ptr<Entry>> entries_;  // The least recently used comes first.
 };
 
 }  // namespace

@@ -1,10 +1,13 @@
 #pragma once
 
+// This header gives kernels access to arrays of three-component vectors, such as positions and
+// forces.
+
 #include "kernels/shared/launch.hpp"
 
 namespace xp::detail::kernels {
 
-/// Rows of three, with any strides.
+/// Refers to rows of three elements, with any strides. It does not own them.
 template <class T>
 struct Triples {
   Triples() = default;
