@@ -1,3 +1,7 @@
+// This file gathers on the host. Every dense element has one writer however the work is cut, so the
+// cut only has to be even. Tasks take whole slabs if there are many, ranges of columns if there are
+// few rows, and otherwise ranges of each slab's rows.
+
 #include <atomic>
 
 #include "kernels/host/slabs.hpp"
@@ -12,6 +16,7 @@ bool gather(const Executor& exec, const IndexedAccess& access) {
   const int64_t tasks = task_count(exec, slabs.elements());
   const Range all_slabs{0, slabs.count()};
   const Range all_columns{0, slabs.width()};
+  // With fewer slabs or rows than this for each task, their shares could be far from equal.
   constexpr int64_t enough_per_task = 8;
 
   std::atomic<bool> valid = true;

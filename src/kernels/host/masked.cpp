@@ -1,3 +1,7 @@
+// This file assigns through a boolean mask on the host. Each task takes a range of the mask's
+// entries. When each true entry gets a row of its own, a first pass counts the true entries of each
+// range, so that every task knows which row it starts from.
+
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -13,7 +17,8 @@ namespace {
 // Writes rows of values where the mask is true.
 class MaskedWriter {
  public:
-  // `first_row` has the trailing shape of `x`; the next is `row_step` elements on.
+  // `first_row` has the trailing shape of `x`, and the next row is `row_step` elements on. A step
+  // of 0 writes the same row everywhere.
   MaskedWriter(const Array& x, const Array& mask, const Array& first_row, int64_t row_step)
       : x_(bytes_of(x)),
         mask_(bytes_of(mask)),
@@ -27,14 +32,14 @@ class MaskedWriter {
     row_ = plan_loop({&x_row, &first_row});
   }
 
-  // `run` is over (x, mask). Returns the next unused row.
+  // Writes one run, whose operands are x and the mask, and returns the next unused row.
   int64_t write(const Run& run, int64_t next_row) const {
     constexpr int64_t widest_by_column = 8;
     return row_.size() <= widest_by_column ? by_column(run, next_row) : by_row(run, next_row);
   }
 
  private:
-  // One column at a time, over pieces that stay in the cache.
+  // Writes narrow rows one column at a time, over pieces that stay in the cache.
   int64_t by_column(const Run& run, int64_t next_row) const {
     constexpr int64_t piece = 512;
     for (int64_t done = 0; done < run.count; done += piece) {
@@ -89,7 +94,8 @@ void assign_row(const Executor& exec, const Array& x, const Array& mask, const A
 
 int64_t assign_rows(const Executor& exec, const Array& x, const Array& mask, const Array& rows) {
   Loop entries = loop_over({&x, &mask}, 0, mask.ndim());
-  entries.merge();  // but not sorted: the rows are used in row-major order
+  // The axes are not sorted, because the rows are used in row-major order.
+  entries.merge();
   const int64_t tasks = task_count(exec, std::max(x.size(), mask.size()));
   const auto walk_share = [&](int64_t task, FunctionRef<void(const Run&)> visit) {
     const Range range = share_of(entries.size(), tasks, task);

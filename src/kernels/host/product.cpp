@@ -1,5 +1,6 @@
-// xp cuts the work into tiles and gives each to one thread, so the product runs on the caller's
-// instance, and a tile gets its bias and activation while it is still in the cache.
+// This file multiplies matrices on the host. xp cuts the work into tiles and gives each to one
+// thread, so the product runs on the caller's instance, and a tile gets its bias and activation
+// while it is still in the cache.
 
 #include <algorithm>
 
@@ -11,8 +12,11 @@ namespace xp::detail::kernels::host {
 namespace {
 
 constexpr bool has_cblas = XP_HAS_CBLAS;
+// A thread is worth starting only for at least this many multiplications.
 constexpr int64_t multiplications_per_thread = int64_t{1} << 17;
 
+// Cuts each result of the batch into `down_` by `across_` tiles, and gives each thread a range of
+// tiles. If the batch has enough matrices for the threads, it cuts one only to limit a tile's rows.
 class Tiles {
  public:
   Tiles(const Executor& exec, const Product& product, const Gemm& gemm, simd::ProductLoop small)
@@ -51,6 +55,7 @@ class Tiles {
             layout.transposed ? layout.leading : 1};
   }
 
+  // Computes one tile. `offsets` locates its matrices in c, a and b.
   void multiply(Offsets offsets, Range rows, Range columns) const {
     offsets[0] += rows.begin * gemm_.c_leading + columns.begin;
     offsets[1] += rows.begin * strided(nullptr, gemm_.a_layout).row_stride;
@@ -68,6 +73,7 @@ class Tiles {
               tile.rows,
               tile.inner,
               tile.columns});
+      // The small loop has added the bias already.
       bias = nullptr;
     } else if constexpr (has_cblas) {
       blas_gemm(tile);
@@ -76,6 +82,7 @@ class Tiles {
     const simd::MapLoop add = simd::map_loop(Function::add, tile.dtype);
     const simd::MapLoop activate =
         simd::map_loop(product_.activation.value_or(Function::add), tile.dtype);
+    // Without a bias, rows that follow each other in memory are activated in one call.
     const int64_t together = bias == nullptr && tile.columns == tile.c_leading ? tile.rows : 1;
     for (int64_t row = 0; row < tile.rows; row += together) {
       char* const c = tile.c + row * tile.c_leading * item_;
@@ -96,6 +103,8 @@ class Tiles {
 
 }  // namespace
 
+// The product goes to xp's own loop if the second factor is small, and else to CBLAS, or to Kokkos
+// Kernels in a build without it. A plain loop takes whatever those cannot.
 void product(const Executor& exec, const Product& product) {
   const std::optional<Gemm> gemm = as_gemm(product);
   const simd::ProductLoop small =

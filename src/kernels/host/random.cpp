@@ -1,3 +1,7 @@
+// This file draws random numbers on the host. Each task takes a range of pieces, a piece being what
+// one RandomWords buffer yields. A number depends on its row-major position alone, so the result
+// does not depend on the threads or on the strides.
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -12,10 +16,12 @@ namespace {
 
 using simd::RandomWords;
 
+// A piece has this many 64-bit words, and twice as many 32-bit ones.
 constexpr int64_t wide_per_piece = int64_t{2} * RandomWords::blocks;
 constexpr int64_t narrow_per_piece = 2 * wide_per_piece;
 
-// Fills `y` in row-major order. `make(words, first, piece)` writes a whole piece of `made` numbers.
+// Fills `y` in row-major order. `make(words, first, piece)` writes a whole piece of numbers of
+// dtype `made`, so a piece that is partial, strided or to be narrowed goes through a buffer.
 template <class Make>
 void fill_pieces(const Executor& exec, const RandomSource& source, const Array& y, DType made,
                  const Make& make) {
@@ -63,6 +69,7 @@ void for_each_label(const RandomSource& source, Range pieces, int64_t count, int
 
 void shuffle_bucket(const RandomSource& source, int64_t* values, Range bucket) {
   RandomWords words;
+  // A block has two words, so the pieces start at an even position.
   for (int64_t first = bucket.begin & ~int64_t{1}; first < bucket.end; first += wide_per_piece) {
     simd::random_words(source, 0, first / 2, words);
     const int64_t end = std::min(first + wide_per_piece, bucket.end);
@@ -92,7 +99,9 @@ void random_integers(const Executor& exec, const RandomSource& source, IntegerRa
   });
 }
 
-// The labels are computed twice, which is cheaper than storing them.
+// A counting sort puts the numbers into their buckets, in rising order within each, and tasks then
+// shuffle whole buckets (see bucket_bits). The labels are computed twice, which is cheaper than
+// storing them.
 void random_permutation(const Executor& exec, const RandomSource& source, const Array& y) {
   const int64_t count = y.size();
   const int bits = bucket_bits(count);
@@ -126,6 +135,7 @@ void random_permutation(const Executor& exec, const RandomSource& source, const 
                      values[place] = number;
                    });
   });
+  // The last task's cursors have now reached the end of each bucket.
   const int64_t* ends = cursors(tasks - 1);
   run_ranges(exec, "xp::randperm::shuffle", buckets, tasks, [&](Range range) {
     for (int64_t bucket = range.begin; bucket < range.end; ++bucket) {

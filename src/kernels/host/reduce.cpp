@@ -1,4 +1,6 @@
-// The order of the operations depends on shapes and strides alone, never on the threads.
+// This file reduces and normalizes on the host. A reduction goes by rows, with vector lanes along
+// the reduced axis, or by columns, with lanes across neighbouring results. Tasks take whole blocks,
+// so the order of the operations depends on shapes and strides alone, never on the threads.
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,25 +13,29 @@
 namespace xp::detail::kernels::host {
 namespace {
 
+// A row that is strided or must be converted passes through a buffer, this many elements at a time.
 constexpr int64_t stretch = 512;
+// No block is longer than this, which bounds the buffer for the results of its stretches.
 constexpr int64_t longest_row = 16 * stretch;
+// Rows with fewer elements than this count as narrow in rows_per_step.
 constexpr int64_t narrow_width = 64;
 
 enum Side : std::uint8_t { input, result };
 
-// Whether neighbouring results are better computed together, row after row of the input.
+// Returns whether neighbouring results are better computed together, row after row of the input.
 bool goes_by_columns(const Axis& along, const Axis& inner) {
   if (inner.extent == 1 || std::abs(inner.stride[input]) > std::abs(along.stride[input]))
     return false;
   return inner.extent >= 8 || along.stride[input] == inner.stride[input] * inner.extent;
 }
 
-// How many narrow rows that follow each other in memory are taken as one.
+// Returns how many narrow rows that follow each other in memory are taken as one.
 int64_t rows_per_step(const Axis& along, const Axis& inner) {
   const bool follows = along.stride[input] == inner.stride[input] * inner.extent;
   return follows && inner.extent < narrow_width ? stretch / 2 / inner.extent : 1;
 }
 
+// A Plan separates the reduced axis, `along`, from the others, which are sorted and merged.
 struct Plan {
   Plan(const Array& x, const Array& y, int axis) : others(loop_over({&x, &y}, 0, x.ndim())) {
     along = others.remove(axis);
@@ -65,6 +71,8 @@ class Reducer {
     return std::min(reduction_.block, plan_.along.extent - block * reduction_.block);
   }
 
+  // Reduces each block by itself. The buffers allow 16 bytes an element, the size of the widest
+  // dtype.
   void by_rows(const Executor& exec, int64_t tasks) const {
     const simd::ReduceLoop loop = simd::reduce_loop(reduction_.function, reduction_.y.dtype());
     const Axis& along = plan_.along;
@@ -96,6 +104,8 @@ class Reducer {
     });
   }
 
+  // Joins a block's rows into a buffer of running totals. An item of work is one block of one piece
+  // of the columns, and a piece is as wide as the buffer allows.
   void by_columns(const Executor& exec, int64_t tasks) const {
     const DType dtype = reduction_.y.dtype();
     const simd::MapLoop join = simd::map_loop(reduction_.function, dtype);
@@ -128,6 +138,7 @@ class Reducer {
             convert_(row == 0 ? totals : staged, 1, from, inner.stride[input], count);
           if (row > 0) join(totals, direct ? from : staged, totals, nullptr, count);
         }
+        // Rows that were taken as one have separate totals, which are now folded in halves.
         for (int64_t rows = std::min(together, length); rows > 1; rows -= rows / 2)
           join(totals, totals, totals + (rows - rows / 2) * width * item_, nullptr,
                rows / 2 * width);
@@ -152,12 +163,14 @@ int64_t reduction_block(const Executor& /*exec*/, const Array& x, int axis) {
   const Axis inner = plan.others.inner();
   if (goes_by_columns(plan.along, inner))
     return std::min(128 * rows_per_step(plan.along, inner), longest_row);
-  // Complex sums have one running total, where real ones have a few vectors of them.
+  // Complex sums have one running total, where real ones have a few vectors of them, so their
+  // blocks are shorter.
   return is_complex(x.dtype()) ? 256 : longest_row;
 }
 
 void reduce(const Executor& exec, const Reduction& reduction) { Reducer(reduction).run(exec); }
 
+// Each task takes a range of whole rows.
 void normalize_rows(const Executor& exec, const Array& y, const Normalization& rows,
                     const Array* gradient) {
   const simd::NormalizeLoop loop = simd::normalize_loop(y.dtype());

@@ -1,5 +1,6 @@
-// No two threads ever write one element. Either each has a private copy of the table, or each owns
-// a part of it. Working in place gives the bits of a serial loop, however the parts are cut.
+// This file scatters on the host, without atomics, because no two threads ever write one element.
+// Either each thread has a private copy of the table, or each owns a part of it. Working in place
+// gives the bits of a serial loop, however the parts are cut.
 
 #include <algorithm>
 #include <atomic>
@@ -20,6 +21,8 @@ struct LoopsOf {
   }
 };
 
+// Chooses a strategy for one scatter and runs it. The table is not written until every index has
+// passed its check, so a scatter that fails leaves it untouched.
 class Scatter {
  public:
   Scatter(const Executor& exec, Combine kind, const IndexedAccess& access)
@@ -53,10 +56,12 @@ class Scatter {
 
   bool run_block(const IndexedBlock& block) const { return slabs_.run(block, find_loop_); }
 
-  // How many private copies pay for themselves; 0 to work in place. When the order of a sum
-  // matters, the answer depends on the shape alone.
+  // Returns how many private copies pay for themselves, or 0 to work in place. When the order of a
+  // sum matters, the answer depends on the shape alone, and not on the threads.
   int64_t copies_to_use() const {
+    // A sum whose order matters plans for this many threads, whatever their real number.
     constexpr int64_t fixed_copies = 8;
+    // The copies may take this much memory, plus half the size of the input.
     constexpr int64_t spare_bytes = int64_t{40} << 20;
     if (slabs_.rows() * slabs_.width() < 2 * default_grain) return 0;
     const int64_t threads =
@@ -75,6 +80,8 @@ class Scatter {
                           : copies;
   }
 
+  // For each slab in turn, each copy takes a range of the updates, and the copies are then merged
+  // into the table. Returns false at a bad index.
   bool through_copies(int64_t copies) const {
     const DType dtype = slabs_.table_dtype();
     const int64_t length = table_rows() * slabs_.width();
@@ -84,7 +91,7 @@ class Scatter {
         ThreadCopies::fits(exec_)) {
       scatter_view.emplace(exec_, dtype, length);
     }
-    // Padded, so that two threads never share a cache line.
+    // Each copy is padded, so that two threads never share a cache line.
     const int64_t padded = ceil_div(length, 64) * 64;
     // The block grows with the work, not in steps, so one more copy needs no new allocation.
     const int64_t work = slabs_.rows() * slabs_.width();
@@ -110,6 +117,7 @@ class Scatter {
         if (!run_block(with_owned_rows(block, owners, task % owners))) valid = false;
       });
       if (!valid) {
+        // The ScatterView must go back to its cache holding the identity.
         if (scatter_view) host::fill(exec_, all, empty);
         return false;
       }
@@ -128,22 +136,25 @@ class Scatter {
     const bool contiguous = loop.inner().stride[0] == 1 && loop.inner().stride[1] == 1;
     const simd::MergeLoop merge_run = simd::merge_loop(kind_, copies.dtype(), contiguous);
     const int item = itemsize(copies.dtype());
-    run_ranges(
-        exec_, "xp::scatter::merge", loop.size(), task_count(exec_, copies.size()),
-        [&](Range range) {
-          constexpr int64_t piece = 1024;  // of the table, kept in the cache across the copies
-          for (int64_t begin = range.begin; begin < range.end; begin += piece) {
-            walk_runs(loop, begin, std::min(begin + piece, range.end), [&](const Run& run) {
-              for (int64_t copy = 0; copy < copies.shape()[0]; ++copy) {
-                merge_run(slab.table + run.offset[0] * item, run.stride[0],
-                          bytes_of(copies) + (copy * copies.strides()[0] + run.offset[1]) * item,
-                          run.stride[1], run.count);
-              }
-            });
-          }
-        });
+    run_ranges(exec_, "xp::scatter::merge", loop.size(), task_count(exec_, copies.size()),
+               [&](Range range) {
+                 constexpr int64_t piece = 1024;  // It stays in the cache across the copies.
+                 for (int64_t begin = range.begin; begin < range.end; begin += piece) {
+                   walk_runs(loop, begin, std::min(begin + piece, range.end), [&](const Run& run) {
+                     for (int64_t copy = 0; copy < copies.shape()[0]; ++copy) {
+                       merge_run(
+                           slab.table + run.offset[0] * item, run.stride[0],
+                           bytes_of(copies) + (copy * copies.strides()[0] + run.offset[1]) * item,
+                           run.stride[1], run.count);
+                     }
+                   });
+                 }
+               });
   }
 
+  // Tasks split the slabs or the columns if they can. Otherwise they split ascending indices
+  // between runs, and for any other indices each task reads them all but writes only the rows that
+  // it owns.
   void in_place(bool ascending) const {
     const bool by_slab =
         slabs_.count() % tasks_ == 0 || slabs_.count() >= enough_slabs_per_task * tasks_;
@@ -162,7 +173,8 @@ class Scatter {
     });
   }
 
-  // The task's share of ascending indices, moved so that no run of equal ones is cut.
+  // Returns the task's share of ascending indices, with its ends moved so that no run of equal ones
+  // is cut.
   IndexedBlock with_whole_runs(const IndexedBlock& slab, int64_t task) const {
     const auto index_at = [&](int64_t row) {
       int64_t index = 0;
@@ -178,7 +190,9 @@ class Scatter {
     return slabs_.with_rows(slab, {start_of_run(even.begin), start_of_run(even.end)});
   }
 
-  // One owner's table rows, cut at quantiles of a sample so that skewed indices still spread.
+  // Restricts a block to one owner's table rows. They are cut at quantiles of a sample, so that
+  // skewed indices still spread. Every owner takes the same sample, so their ranges cover the table
+  // without overlap.
   IndexedBlock with_owned_rows(IndexedBlock block, int64_t owners, int64_t owner) const {
     if (owners == 1 || block.count == 0) return block;
     constexpr int64_t most_samples = 512;

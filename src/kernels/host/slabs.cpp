@@ -1,3 +1,6 @@
+// This file chooses a slab's columns, and feeds the inner loops. Those take only int32 or int64
+// indices and values in the table's dtype, so anything else is converted on the stack first.
+
 #include "kernels/host/slabs.hpp"
 
 #include <algorithm>
@@ -6,9 +9,10 @@
 namespace xp::detail::kernels::host {
 namespace {
 
+// The buffers for converted indices and values hold this many elements each.
 constexpr int64_t piece_elements = 1024;
 
-// Takes the slab's columns out of the other axes.
+// Takes the slab's columns out of the other axes. An axis of extent 1 comes back if none suits.
 Axis take_columns(Loop& across, const Axis& along) {
   if (across.rank == 0) return {};
   Axis& inner = across.axes[across.rank - 1];
@@ -16,7 +20,8 @@ Axis take_columns(Loop& across, const Axis& along) {
   if (row_step == 0 || along.extent == 1 || std::abs(inner.stride[dense_role]) <= row_step) {
     return across.remove(across.rank - 1);
   }
-  // Each column is a stream of its own. A few at a time share the cost of reading an index.
+  // The rows are closer in memory than the columns, so each column is a stream of its own. A few at
+  // a time share the cost of reading an index.
   if (inner.stride[index_role] != 0) return {};
   for (const int64_t group : {4, 3, 2}) {
     if (inner.extent % group != 0) continue;
@@ -70,6 +75,7 @@ int64_t Slabs::input_bytes() const {
 IndexedBlock Slabs::moved(IndexedBlock block, const Offsets& offsets) const {
   block.dense += offsets[dense_role] * itemsize(dense_dtype_);
   block.index += offsets[index_role] * itemsize(index_dtype_);
+  // An empty table has no memory to point into.
   if (block.rule.extent > 0) block.table += offsets[table_role] * itemsize(table_dtype_);
   return block;
 }
@@ -104,8 +110,9 @@ void Slabs::read_indices(const IndexedBlock& block, int64_t row, int64_t step, i
       count);
 }
 
+// The indices and values that need converting must fit in `piece_elements`.
 bool Slabs::run_converted(IndexedBlock piece, LoopFinder find_loop) const {
-  // Into row-major scratch, in the longest runs that the strides allow.
+  // This converts into row-major scratch, in the longest runs that the strides allow.
   const auto convert = [&](simd::CopyLoop loop, char* to, DType to_dtype, const char* from,
                            DType from_dtype, int64_t step, int64_t stride, int64_t width) {
     if (step == stride * width) return loop(to, 1, from, stride, piece.count * width);

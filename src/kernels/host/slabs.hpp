@@ -1,5 +1,8 @@
 #pragma once
 
+// This header cuts a gather or scatter of any rank into the two-dimensional blocks that the host's
+// inner loops take.
+
 #include "kernels/shared/indexed_layout.hpp"
 #include "kernels/shared/tasks.hpp"
 #include "simd/loops.hpp"
@@ -8,8 +11,9 @@ namespace xp::detail::kernels::host {
 
 using simd::IndexedBlock;
 
-/// An indexed access as a series of two-dimensional slabs, rows by columns, that share no table
-/// element. Runs the inner loop on any part of one, converting other dtypes in bounded pieces.
+/// Presents an indexed access as a series of slabs that share no table element. A slab's rows run
+/// along the indexed axis, and its columns along one other. This runs the inner loop on any part of
+/// a slab, and converts other dtypes in bounded pieces.
 class Slabs {
  public:
   /// Finds the inner loop for a block of this shape, with int32 or int64 indices.
@@ -23,7 +27,9 @@ class Slabs {
   int64_t elements() const { return count() * rows() * width(); }
   DType table_dtype() const { return table_dtype_; }
   bool one_index_per_row() const { return first_.index_stride == 0; }
+  /// Returns whether every slab reads the same indices, so that checking one checks them all.
   bool slabs_share_indices() const;
+  /// Returns the bytes of one slab's values and indices, counting broadcast elements once.
   int64_t input_bytes() const;
 
   IndexedBlock slab(int64_t number) const { return moved(first_, outer_.offsets(number)); }
@@ -35,9 +41,10 @@ class Slabs {
   void read_indices(const IndexedBlock& block, int64_t row, int64_t step, int64_t count,
                     int64_t* indices) const;
 
-  /// False at a bad index.
+  /// Runs the loop on one block, and returns false at a bad index.
   bool run(const IndexedBlock& block, LoopFinder find_loop) const;
-  /// The same for many blocks of one shape, with the loop found once.
+  /// Does the same for some columns of a range of slabs. They have one shape, so the loop is found
+  /// once.
   bool run(Range numbers, Range columns, LoopFinder find_loop) const;
 
  private:
@@ -47,6 +54,7 @@ class Slabs {
   bool converts_values() const { return dense_dtype_ != table_dtype_; }
   bool run_converted(IndexedBlock piece, LoopFinder find_loop) const;
 
+  // Every slab is this one, moved by an offset of `outer_`.
   IndexedBlock first_{};
   Loop outer_;
   DType table_dtype_;

@@ -1,4 +1,6 @@
-// Threads take ranges of rows with equal numbers of entries, so a row order has nothing to add.
+// This file computes the sparse softmax and its gradient on the host. Tasks take ranges of rows
+// with about equal numbers of entries, so a row order has nothing to add. Short rows go to the
+// vector loops in blocks, and a row too long for those is done in several passes over its pieces.
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +14,7 @@ namespace {
 
 using simd::softmax_capacity;
 
+// Reads CRS offsets of any integer dtype and stride as int64.
 class RowOffsets {
  public:
   explicit RowOffsets(const Array& offsets)
@@ -25,6 +28,7 @@ class RowOffsets {
            bytes_of(offsets_) + first * stride * itemsize(offsets_.dtype()), stride, count);
   }
 
+  // Returns the first row that starts at `entry` or after it.
   int64_t first_row_from(int64_t entry) const {
     return first_where(0, rows(), [&](int64_t row) {
       int64_t start = 0;
@@ -38,7 +42,8 @@ class RowOffsets {
   simd::CopyLoop widen_;
 };
 
-// A (batch, nnz) operand, seen in contiguous pieces whatever its strides.
+// Presents a (batch, nnz) operand in contiguous pieces, whatever its strides. A strided piece goes
+// through one buffer, so it is valid only until the next read or write.
 template <class T>
 class Pieces {
  public:
@@ -52,7 +57,7 @@ class Pieces {
     return staged_;
   }
 
-  // Calls `compute(T* piece)`.
+  // Calls `compute(T* piece)` to fill the piece, and then stores it if it is strided.
   template <class Compute>
   void write(int64_t batch, int64_t first, int count, const Compute& compute) {
     compute(stride_ == 1 ? at(batch, first) : staged_);
@@ -73,7 +78,7 @@ class Pieces {
   alignas(64) T staged_[softmax_capacity];
 };
 
-// One thread's work.
+// A RowWorker does one task's work, and holds the buffers for it.
 template <class T>
 class RowWorker {
  public:
@@ -97,6 +102,7 @@ class RowWorker {
         const int64_t origin = starts[row];
         int count = 0;
         bounds[0] = 0;
+        // The count stays 0 for a row that lone_row must take.
         for (; !problem_.is_general() && row + count < available; ++count) {
           const int64_t end = starts[row + count + 1] - origin;
           if (end > (count == 0 ? softmax_capacity : block_entries)) break;
@@ -134,7 +140,7 @@ class RowWorker {
     }
   }
 
-  // The logits, with -inf for those of weight 0. A NaN stays.
+  // Returns the logits, with -inf for those of weight 0. A NaN stays a NaN.
   const T* masked_logits(int64_t batch, int64_t first, int count) {
     const T* x = input_.read(batch, first, count);
     if (problem_.weights == nullptr) return x;
@@ -147,10 +153,11 @@ class RowWorker {
     return data_of<T>(array)[batch * array.strides()[0] + row * array.strides()[1]];
   }
 
-  // A long row, or any with weights or a denominator. The pieces' sums are added in double, so
-  // that length costs no accuracy.
+  // Handles a long row, or any row with weights or a denominator. The pieces' sums are added in
+  // double, so that length costs no accuracy.
   void lone_row(int64_t batch, int64_t row, Range entries) {
     if (problem_.dy != nullptr) return long_row_backward(batch, entries);
+    // The denominator acts as one more term, whose logit is the logarithm of its size.
     const double extra =
         problem_.denominator != nullptr ? of_row(*problem_.denominator, batch, row) : 0;
     const double log_extra = extra == 0 ? lowest<double> : std::log(std::abs(extra));
@@ -213,7 +220,8 @@ void softmax(const Executor& exec, const SoftmaxProblem& problem) {
   const auto interleaves = [](const Array& array) {
     return order_of(array) == Order::column_major;
   };
-  // As in (nnz, heads) data: a block must serve every batch while its cache lines are at hand.
+  // Where the batches interleave, as in (nnz, heads) data, a block must serve every batch while its
+  // cache lines are at hand.
   const bool interleaved = interleaves(problem.logits) || interleaves(problem.result) ||
                            (problem.dy != nullptr && interleaves(*problem.dy));
   const int64_t block_entries = interleaved ? std::clamp<int64_t>(4096 / batches, 128, 1024) : 1024;

@@ -1,3 +1,7 @@
+// This file implements argsort on the host, by sorting pairs of an integer key and a position. Each
+// task takes whole lines if they are short, or many and not too long. Otherwise all threads sort
+// one line after another with sort_pairs.
+
 #include <algorithm>
 #include <utility>
 
@@ -11,7 +15,8 @@ namespace {
 
 using Pair = std::pair<uint64_t, int64_t>;
 
-// Returns whichever of the two buffers holds the result.
+// Sorts stably: by insertion if there are few pairs, and else by a radix sort on each byte of the
+// keys. Returns whichever of the two buffers holds the result.
 const Pair* sort_on_one_thread(Pair* pairs, Pair* spare, int64_t count, int key_bytes) {
   if (count <= 8 * key_bytes) {
     for (int64_t next = 1; next < count; ++next) {
@@ -28,6 +33,7 @@ const Pair* sort_on_one_thread(Pair* pairs, Pair* spare, int64_t count, int key_
   }
   for (int byte = 0; byte < key_bytes; ++byte) {
     int32_t* const next = starts[byte];
+    // A byte that is the same in every key needs no pass.
     if (next[(pairs[0].first >> 8 * byte) & 255] == count) continue;
     int32_t before = 0;
     for (int digit = 0; digit < 256; ++digit) before += std::exchange(next[digit], before);
@@ -46,6 +52,7 @@ void argsort(const Executor& exec, const Array& order, const Array& x, bool desc
   const int64_t stride = x.strides()[last];
   const int64_t order_stride = order.strides()[last];
   const int key_bytes = itemsize(x.dtype());
+  // Flipping the keys reverses their order, while equal elements keep theirs.
   const uint64_t flip = descending ? all_key_bits(x.dtype()) : 0;
   const Loop lines = loop_over({&x, &order}, 0, last);
   const auto read_keys = [&](int64_t offset, Range range, const auto& store) {

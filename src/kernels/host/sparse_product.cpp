@@ -1,5 +1,6 @@
-// Threads take ranges of rows with equal work. A few rows at a time go through all the heads,
-// while their columns, and any heads that share their cache lines, are at hand.
+// This file divides sddmm and spmm among the host's threads. Tasks take ranges of rows with equal
+// work. A few rows at a time go through all the heads, while their columns, and any heads that
+// share their cache lines, are at hand.
 
 #include "kernels/kernels.hpp"
 #include "kernels/shared/tasks.hpp"
@@ -15,6 +16,7 @@ void run_sparse_loop(const Executor& exec, const char* label, const SparseProduc
   const int64_t rows = p.offsets.size() - 1;
   const int64_t width = p.of_rows.shape()[2];
   const auto* offsets = data_of<const int64_t>(p.offsets);
+  // Each entry and each row counts as one unit of work, so that empty rows are shared out too.
   const int64_t cost = p.columns.size() + rows;
   const int64_t threads = task_count(exec, cost * heads * (width / 8 + 1));
   const int64_t tasks = threads == 1 ? 1 : 8 * threads;

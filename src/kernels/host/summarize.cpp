@@ -1,3 +1,6 @@
+// This file finds the range and order of indices on the host. Each task summarizes a range of them,
+// and the summaries can be joined in any order.
+
 #include <algorithm>
 #include <mutex>
 
@@ -21,7 +24,8 @@ IndexSummary summarize_run(const Array& index, const Run& run) {
   const simd::CopyLoop widen = simd::widen_index_loop(dtype);
   IndexSummary summary;
   for (int64_t done = 0; done < run.count; done += piece) {
-    const int64_t count = std::min(piece + 1, run.count - done);  // one shared with the next piece
+    // The piece shares one index with the next, so that a fall between them is seen.
+    const int64_t count = std::min(piece + 1, run.count - done);
     widen(bytes, 1, first + done * run.stride[0] * itemsize(dtype), run.stride[0], count);
     summary.include(simd::summarize(int64, bytes, count));
   }
@@ -37,7 +41,7 @@ IndexSummary summarize(const Executor& exec, const Array& index) {
   run_ranges(exec, "xp::check_indices", loop.size(),
              task_count(exec, loop.size(), 4 * default_grain), [&](Range range) {
                IndexSummary part;
-               // From one earlier, to see a fall between two ranges.
+               // The walk starts one index early, to see a fall between two ranges.
                walk_runs(loop, std::max<int64_t>(range.begin - 1, 0), range.end,
                          [&](const Run& run) { part.include(summarize_run(index, run)); });
                const std::lock_guard lock(mutex);
