@@ -1,5 +1,7 @@
 #pragma once
 
+// This header gives a device scatter an atomic form of `combine` for every real element type.
+
 #include "kernels/shared/launch.hpp"
 
 #include <bit>
@@ -8,7 +10,8 @@
 
 namespace xp::detail::kernels::device {
 
-/// Replaces a word with `change(word)`, whatever other threads do to it meanwhile.
+/// Replaces a word with `change(word)`, whatever other threads do to it meanwhile. It retries until
+/// its compare-and-swap succeeds, so `change` may be called several times.
 template <class Word, class Change>
 KOKKOS_FORCEINLINE_FUNCTION void change_atomically(Word* word, const Change& change) {
   for (Word seen = Kokkos::atomic_load(word);;) {
@@ -20,7 +23,7 @@ KOKKOS_FORCEINLINE_FUNCTION void change_atomically(Word* word, const Change& cha
   }
 }
 
-/// *slot = combine<Kind>(*slot, value), atomically.
+/// Does `*slot = combine<Kind>(*slot, value)` atomically.
 template <Combine Kind, class T>
 KOKKOS_FORCEINLINE_FUNCTION void combine_atomically(T* slot, T value) {
   if constexpr (sizeof(T) < sizeof(uint32_t)) {

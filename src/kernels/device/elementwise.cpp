@@ -1,3 +1,7 @@
+// This file copies and fills on a device, with a thread for each element, in the order of the
+// destination's memory. Only a cast is compiled for each dtype; the rest is compiled for each
+// element size.
+
 #include "kernels/device/walker.hpp"
 
 #include <cstring>

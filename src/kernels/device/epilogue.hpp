@@ -1,5 +1,8 @@
 #pragma once
 
+// This header has the last step of a device's matrix product, which all its kernels for floats
+// share.
+
 #include "kernels/shared/launch.hpp"
 
 #include "core/element_functions.hpp"
@@ -8,6 +11,7 @@
 namespace xp::detail::kernels::device {
 
 /// Adds a product's bias and applies its activation, in the kernel that has the element at hand.
+/// Function::positive stands for no activation.
 template <class T>
 struct Epilogue {
   explicit Epilogue(const Product& product)
@@ -22,7 +26,7 @@ struct Epilogue {
     c[offset] = bias != nullptr ? sum + bias[column] : sum;
   }
 
-  /// For an element that this thread has stored.
+  /// Applies the activation to an element, which this same thread must have stored.
   KOKKOS_FUNCTION void activate(int64_t offset) const {
     activated[offset] =
         first_match<Function::tanh, Function::relu, Function::silu, Function::sigmoid,
@@ -35,6 +39,7 @@ struct Epilogue {
   Function activation;
 
  private:
+  // Picks the activation at run time. The last one listed is taken if no other matches.
   template <Function F, Function... Rest>
   KOKKOS_FORCEINLINE_FUNCTION T first_match(T x) const {
     if constexpr (sizeof...(Rest) > 0) {

@@ -1,3 +1,7 @@
+// This file gathers and summarizes indices on a device, with a thread for each element. A gather of
+// unverified indices runs as a reduction that counts the bad ones, so the check needs no pass of
+// its own.
+
 #include "kernels/device/indexed_walk.hpp"
 
 namespace xp::detail::kernels::device {
@@ -18,6 +22,8 @@ struct Summarize {
   }
 };
 
+// An index that is skipped or out of range gathers a zero, so the table is never read out of
+// bounds.
 template <class T>
 struct Gather {
   Walker<3> walker;

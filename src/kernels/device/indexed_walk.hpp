@@ -1,5 +1,7 @@
 #pragma once
 
+// This header lays out the threads of a device's gather or scatter.
+
 #include "kernels/device/walker.hpp"
 
 #include <cstdlib>
@@ -13,8 +15,9 @@ struct IndexedWalk {
   int marked_axis;
 };
 
-/// One thread for each `rows_per_thread` rows of each column, in the order of the dense operand's
-/// memory. The marked axis numbers the groups of rows, and the table's offset lacks the index.
+/// Plans one thread for each `rows_per_thread` rows of each column, in the order of the dense
+/// operand's memory. The marked axis numbers the groups of rows. The table's offset lacks the
+/// index, which the kernel adds once it has read it.
 inline IndexedWalk walk_indexed(const IndexedLayout& layout, int64_t rows_per_thread) {
   const Offsets& step = layout.along.stride;
   const Axis groups{ceil_div(layout.along.extent, rows_per_thread),

@@ -1,5 +1,6 @@
-// One kernel for each dtype and kind of function. Every thread takes the same branch, so the
-// choice of function costs little; the kinds keep cheap functions in few registers.
+// This file applies element-wise functions on a device, with a thread for each element. There is
+// one kernel for each dtype and KernelKind, which branches on the function. Every thread takes the
+// same branch, so the choice costs little, and the kinds keep cheap functions in few registers.
 
 #include "kernels/device/walker.hpp"
 
@@ -32,6 +33,7 @@ struct Map {
 
   KOKKOS_FUNCTION void operator()(int64_t i) const {
     const auto place = walker(i);
+    // A condition is tested in its own dtype, because converting it to T could make it zero.
     const T a = Kind == KernelKind::cheap && function == Function::where
                     ? cast<T>(inputs[0].is_true(place.offset[1]))
                     : inputs[0][place.offset[1]];
@@ -43,7 +45,8 @@ struct Map {
   }
 };
 
-// Under its own name, as the one kernel that is meant to divide 64-bit integers.
+// This kernel has its own name, because it is the only one that is meant to divide 64-bit integers,
+// and scripts/lib/check_kernels.py tells it by that name.
 template <class T>
 struct DivideElements : Map<T, KernelKind::division> {};
 
@@ -66,6 +69,7 @@ void map(const Executor& exec, const Mapping& mapping) {
       launch_on_device(exec, "xp::map", mapping.y.size(), functor);
     };
     const KernelKind kind = traits(mapping.function).kernel;
+    // A costly or dividing kernel is compiled only for the dtypes that pow or remainder takes.
     if constexpr (element::is_defined<Function::pow, T>) {
       if (kind == KernelKind::costly)
         return run(kernel(std::integral_constant<KernelKind, KernelKind::costly>()));

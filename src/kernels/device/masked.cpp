@@ -1,3 +1,6 @@
+// This file assigns through a boolean mask on a device, with a thread for each element of the
+// destination. When each true entry gets a row of its own, a scan numbers those entries first.
+
 #include "kernels/device/walker.hpp"
 
 #include "kernels/kernels.hpp"
@@ -23,7 +26,7 @@ template <class T>
 struct Assign {
   Walker<3> walker;
   T* x;
-  const void* selector;  // the mask, or the row numbers
+  const void* selector;  // It points to the row numbers if `numbered`, and else to the mask.
   Elements<T> values;
   int64_t row_step;
   bool numbered;

@@ -1,5 +1,6 @@
-// In each launch, a pair finds its place in its group by counting the pairs that go before it. The
-// threads need nothing from one another, and neighbours follow nearly the same path through memory.
+// This file is the device's stable merge sort, with a thread for each pair. In each launch, a pair
+// finds its place in its group by counting the pairs that go before it. The threads need nothing
+// from one another, and neighbours follow nearly the same path through memory.
 
 #include "kernels/shared/launch.hpp"
 
@@ -10,6 +11,7 @@
 namespace xp::detail::kernels::device {
 namespace {
 
+// The first launch sorts groups of 2^6 pairs, and each later one merges 2^2 runs into one.
 constexpr int first_run_bits = 6;
 constexpr int merged_runs_bits = 2;
 

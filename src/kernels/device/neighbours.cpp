@@ -1,5 +1,6 @@
-// A team for each atom. The team is one warp, whose lanes read neighbouring entries of the list.
-// No other atom shares it, so its loops may be as long as its own list is.
+// This file selects and sorts neighbours on a device, with a team for each atom. The team is at
+// most one warp, whose lanes read neighbouring entries of the list. No other atom shares it, so its
+// loops may be as long as its own list is.
 
 #include "kernels/device/teams.hpp"
 
@@ -46,8 +47,9 @@ struct SelectTogether {
   }
 };
 
-// A bitonic network in which every comparator points the same way, so that those which reach past
-// the list's end can be left out. It only ever swaps, so NaNs cannot make it lose an entry.
+// This is a bitonic network in which every comparator points the same way, so that those which
+// reach past the list's end can be left out. It only ever swaps, so NaNs cannot make it lose an
+// entry.
 template <class T>
 struct SortTogether {
   Lists<T, false> lists;

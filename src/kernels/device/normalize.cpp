@@ -1,6 +1,7 @@
-// layer_norm and normalize, and their gradients, in one launch whatever the operands' strides and
-// dtypes. Where the rows' elements are neighbours, lanes share a row; where the rows themselves
-// are, as in LayoutLeft, each thread takes one. A row too long for either gets a whole team.
+// This file computes layer_norm and normalize, or their gradients, in one launch whatever the
+// operands' strides and dtypes. Where a row's elements are neighbours in memory, lanes share the
+// row. Where many rows are themselves neighbours, as in LayoutLeft, each thread takes one. A row
+// too long for either gets a whole team.
 
 #include "kernels/device/teams.hpp"
 
@@ -10,7 +11,7 @@
 namespace xp::detail::kernels::device {
 namespace {
 
-// Floats of either dtype along a row, or nothing.
+// Reads floats of either dtype along a row. `data` is null for an operand that was not given.
 template <class T>
 struct Line {
   explicit Line(const Array* array)
@@ -68,7 +69,8 @@ struct NormalizeRows {
       });
       return;
     }
-    // What is left of the gradient without its parts along the constant and along the result.
+    // The gradient of x is what is left of the result's gradient without its parts along the
+    // constant and along the result, scaled as the row was.
     const auto slope = [&](int64_t i) { return weighted(gradient[in_y(i)], i); };
     const T level = centres ? total(slope) : 0;
     const T overlap = total([&](int64_t i) { return slope(i) * centred(i); });

@@ -1,4 +1,6 @@
-// The updates are sorted by target, stably; one thread then adds each target's run in order.
+// This file makes a device's scatter sum deterministic. The updates are sorted stably by target,
+// and one thread then adds each target's run in order. The sort is skipped if the indices ascend or
+// the caller has kept a sort of them.
 
 #include "kernels/device/walker.hpp"
 
@@ -8,7 +10,8 @@
 namespace xp::detail::kernels::device {
 namespace {
 
-// Pairs each update's place in the table, counted from its lowest element, with its value's.
+// Pairs each update's place in the table, counted from the table's lowest element, with the place
+// of its value.
 struct PairUpdates {
   Walker<3> walker;
   IndexReader indices;
@@ -29,9 +32,12 @@ struct PairUpdates {
   }
 };
 
+// Describes the updates in order of their targets. Update k goes to table element table_first +
+// targets[k] * target_step, from value positions[k] * position_step. A target of `padding` or more
+// is skipped.
 struct SortedUpdates {
   IndexVector targets;
-  const int64_t* positions;  // null when the updates were in order already
+  const int64_t* positions;  // It is null when the updates were in order already.
   int64_t count;
   int64_t padding;
   int64_t table_first;
@@ -39,9 +45,12 @@ struct SortedUpdates {
   int64_t position_step;
 };
 
+// There is a thread for each update and column, but only the one at the start of a run works.
 template <class T>
 struct SumRuns {
-  Walker<2> walker;  // (values, table) over the updates, which are marked, and the columns
+  // The operands are the values and the table. The axes are the updates, which are marked, and the
+  // columns.
+  Walker<2> walker;
   SortedUpdates updates;
   T* table;
   RealParts<T> values;

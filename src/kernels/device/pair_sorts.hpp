@@ -1,6 +1,7 @@
 #pragma once
 
-// The two ways in which a device does `sort_pairs`. Both are stable, and neither waits.
+// This header declares the two ways in which a device does `sort_pairs`. Both are stable, and
+// neither waits.
 
 #include "kernels/shared/index_tools.hpp"
 
@@ -8,7 +9,7 @@ namespace xp::detail::kernels::device {
 
 inline constexpr bool has_vendor_sort = XP_HAS_VENDOR_SORT;
 
-/// CUB's or rocPRIM's sort. `largest` is not 0.
+/// Sorts with CUB or rocPRIM. `largest` must not be 0.
 SortedIndex vendor_sort(const Executor& exec, const SortedIndex& pairs, uint64_t largest);
 
 /// Sorts each line of `length` consecutive pairs by itself. It takes one launch for lines of 64,

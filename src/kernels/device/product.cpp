@@ -1,5 +1,5 @@
-// Chooses how to multiply. A product of floats takes one launch, or one and then a second that adds
-// its parts, its bias and its activation together.
+// This file chooses how a device multiplies matrices. A product of floats takes one launch, or one
+// and then a second that adds its parts, its bias and its activation together.
 
 #include "kernels/device/walker.hpp"
 
@@ -11,8 +11,8 @@ namespace {
 
 constexpr bool has_cublas = XP_HAS_CUBLAS;
 
-// A thread for each element of the result. It adds the parts of the sum that are done, which lie
-// one result after another, and then the terms from `first_k` on.
+// Each thread completes one element of the result. It adds the terms from `first_k` on to the parts
+// of the sum that are done, which lie one whole result after another.
 template <class T>
 struct CompleteSums {
   Walker<2, max_rank> walker;  // It gives the starts in a and b, and marks the columns.
@@ -60,11 +60,14 @@ void complete_sums(const Executor& exec, const Product& product, const Array& pa
   });
 }
 
-// False, with nothing done, where a launch for each matrix would cost more than the work.
+// Returns false, with nothing done, if the build has no cuBLAS, if cuBLAS cannot take the product,
+// if the matrices are tiny, or if a launch for each matrix would cost more than the work.
 bool multiply_with_cublas(const Executor& exec, const Product& product) {
   const std::optional<Gemm> gemm = as_gemm(product);
   if (!gemm || gemm->inner == 0) return false;
   Loop batch = batch_of(product);
+  // One call covers the batch's innermost axis if it can. The other axes take a call for each
+  // place.
   Axis together;
   if (batch.rank > 0) {
     const Axis inner = batch.inner();
@@ -82,14 +85,16 @@ bool multiply_with_cublas(const Executor& exec, const Product& product) {
   return has_cublas;
 }
 
-// Most of a tile would be empty for a smaller product.
+// Multiplies without splitting the sums. A small product gets a thread for each element, because
+// most of a tile would be empty.
 void multiply_whole(const Executor& exec, const Product& product) {
   if (std::min(product.c.extent(-2), product.c.extent(-1)) >= 16 && product.a.extent(-1) >= 8)
     return tiled_product(exec, product);
   complete_sums(exec, product, Array(), 0);
 }
 
-// A small result of long sums, as a weight's gradient is, has its parallelism only in those sums.
+// Returns how many parts to split each sum into; less than 2 means no split. A small result of long
+// sums, as a weight's gradient is, has its parallelism only in those sums.
 int64_t parts_for(const Product& product) {
   constexpr int64_t elements_to_fill_a_gpu = int64_t{1} << 20;
   const int64_t inner = product.a.extent(-1);

@@ -1,4 +1,6 @@
-// One thread for each Philox block.
+// This file draws random numbers on a device, with a thread for each Philox block. A number's word
+// depends on its row-major position alone, as it does on the host. A permutation sorts the numbers
+// by bucket, and then gives each bucket a thread to shuffle it.
 
 #include "kernels/device/walker.hpp"
 
@@ -24,6 +26,8 @@ struct RandomReals {
   int64_t size;
   Distribution distribution;
 
+  // Turns two words into two uniform numbers, or two normal ones by the Box-Muller transform. It
+  // must use the same bits of each word as simd/random.cpp does.
   template <class Word>
   KOKKOS_FORCEINLINE_FUNCTION void write_pair(int64_t position, Word first, Word second) const {
     constexpr T unit = single ? T(0x1p-24) : T(0x1p-53);

@@ -1,5 +1,6 @@
-// A thread for each element of the result. Along the fastest axis, neighbouring threads take
-// interleaved elements, so that their reads coalesce.
+// This file does one pass of a reduction on a device, with a thread for each element of the result.
+// Along the fastest axis, neighbouring threads take interleaved elements, so that their reads
+// coalesce, unless the caller needs consecutive blocks.
 
 #include "kernels/device/walker.hpp"
 
@@ -9,9 +10,11 @@
 namespace xp::detail::kernels::device {
 namespace {
 
+// Block b starts at b * block_start, and takes every step-th element of the next `block_span`.
+// These three numbers describe both consecutive and interleaved blocks.
 template <class T>
 struct Reduce {
-  Walker<2> walker;  // (x, y), with the axis of the blocks marked
+  Walker<2> walker;  // Its operands are x and y, and the axis of the blocks is marked.
   T* y;
   const void* x;
   DType x_dtype;

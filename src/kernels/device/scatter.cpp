@@ -1,5 +1,7 @@
-// Atomics, with neighbouring threads on neighbouring values. Each thread takes a few rows, and
-// folds runs of equal indices before its atomic. A small table is first summed in team scratch.
+// This file scatters on a device with atomics, with neighbouring threads on neighbouring values.
+// Each thread takes a few rows, and folds runs of equal indices before its atomic. Many updates to
+// a small table are first summed in team scratch. A deterministic sum of floats goes to
+// ordered_sum.cpp instead.
 
 #include "kernels/device/indexed_walk.hpp"
 
@@ -10,12 +12,15 @@
 namespace xp::detail::kernels::device {
 namespace {
 
+// A thread takes this many consecutive rows of one column, and saves atomics where their indices
+// repeat.
 constexpr int64_t rows_per_thread = 4;
 
 // A team's closure has less room than a range's, so the scratch kernel takes fewer axes.
 constexpr int most_scratch_axes = 4;
 
-// Reads the updates. Table offsets count from the table's lowest element.
+// Reads one thread's updates and combines them into a table, or into a team's copy of it. Table
+// offsets count from the table's lowest element.
 template <Combine Kind, class T, int MostAxes>
 struct Updates {
   Updates(const IndexedAccess& access, const IndexedLayout& layout, const IndexedWalk& walk)
@@ -69,6 +74,9 @@ struct ScatterAtomically {
   KOKKOS_FUNCTION void operator()(int64_t thread) const { updates.fold_into(table, thread); }
 };
 
+// A team sums its share of the updates into scratch bins, one for each element of the table's span,
+// and then adds each bin to the table with one atomic. `threads` counts the positions of the walk,
+// of which each team takes `threads_per_team`.
 template <class T>
 struct SumInScratch {
   Updates<Combine::sum, T, most_scratch_axes> updates;
@@ -91,6 +99,7 @@ struct SumInScratch {
       // An untouched bin may be a gap between the table's elements.
       if (!is_untouched(bins[bin])) Kokkos::atomic_add(table + bin, bins[bin]);
     }
+    // The team's next task reuses the bins.
     team.team_barrier();
   }
 

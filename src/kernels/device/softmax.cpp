@@ -1,6 +1,7 @@
-// A warp or less for each row: as many lanes as the mean row can use. Data held as (nnz, heads)
-// gets one thread for each row and head instead, so that neighbouring threads read neighbours.
-// Rows far too long for their lanes are left to a second launch, with a whole warp each.
+// This file computes the sparse softmax and its gradient on a device. Each row gets a warp or less:
+// as many lanes as the mean row can use. Data held as (nnz, heads) gets one thread for each row and
+// head instead, so that neighbouring threads read neighbours. Rows far too long for their lanes are
+// left to a second launch, with a whole warp each.
 
 #include "kernels/device/teams.hpp"
 
@@ -22,7 +23,7 @@ struct Batched {
   int64_t stride;
 };
 
-// An operand that may be a number, or absent, in which case it is the neutral number.
+// Reads an operand that may be a number. An absent operand reads as the neutral number.
 template <class T>
 struct Term {
   Term(const Array* array, T neutral)
@@ -67,6 +68,7 @@ struct Forward {
           if (logit(k) > most) most = logit(k);
         },
         Kokkos::Max<T>(largest));
+    // The denominator acts as one more term, whose logit is the logarithm of its size.
     const double extra = denominator(at.batch, at.row);
     const double log_extra = extra == 0 ? lowest<double> : Kokkos::log(Kokkos::abs(extra));
     if (log_extra > largest) largest = static_cast<T>(log_extra);
@@ -117,7 +119,8 @@ struct EndsAfter {
   KOKKOS_FUNCTION bool operator()(int64_t row) const { return offsets[row + 1] > entry; }
 };
 
-// Which rows one launch takes, and in what order.
+// A Sweep says which rows one launch takes, and in what order. A row is long if it has more than
+// `long_row` entries.
 struct Sweep {
   int64_t rows;
   int64_t long_row;
@@ -149,6 +152,8 @@ struct EachRow {
     const int64_t row = row_at(place);
     const RowOfBatch at{sweep.batches_are_inner ? inner : outer, row, offsets[row],
                         offsets[row + 1]};
+    // A row that belongs to the other launch, or to an earlier place, is still passed through with
+    // empty ranges, because all of a team's threads must reach the same collectives.
     const bool is_long = at.end - at.begin > sweep.long_row;
     const bool had_earlier_place = is_long && (place - 1) * sweep.long_row >= at.begin;
     if (is_long != sweep.takes_long_rows || had_earlier_place) lanes.rest();
@@ -164,8 +169,9 @@ void softmax(const Executor& exec, const SoftmaxProblem& problem) {
   const int64_t rows = problem.offsets.size() - 1;
   const bool interleaved = batches >= 4 && order_of(problem.logits) == Order::column_major;
   const int64_t mean_length = entries / rows;
-  // The most lanes that a row of the mean length fills.
+  // A row gets the most lanes that one of the mean length fills.
   const int lanes = interleaved ? 1 : lanes_for(mean_length / 2 + 1);
+  // If every row has a whole warp already, none counts as long.
   const int64_t long_row = lanes == 32 ? entries : std::max<int64_t>(256, 8 * mean_length);
 
   const auto run = [&](int64_t places, int width, bool batches_are_inner, bool takes_long_rows) {

@@ -1,3 +1,7 @@
+// This file implements argsort on a device, with a thread for each element. Short lines are ranked
+// by counting, in one launch. Longer ones become pairs of an integer key and a position, which are
+// merged line by line or sorted all together.
+
 #include "kernels/device/walker.hpp"
 
 #include "core/sort_key.hpp"
@@ -7,13 +11,15 @@ namespace xp::detail::kernels::device {
 namespace {
 
 struct Lines {
-  Walker<2> walker;  // (x, order) in row-major order, with the last axis marked
+  // The operands are x and order, in row-major order, and the last axis is marked.
+  Walker<2> walker;
   KeyReader keys;
+  // Every key is xored with this, which reverses their order for a descending sort.
   uint64_t flip;
   int64_t* order;
 };
 
-// For short lines: each element counts those that come before it.
+// Each element of a short line finds its place by counting those that come before it.
 struct PlaceByRank {
   Lines lines;
   int64_t length;
@@ -44,6 +50,7 @@ struct PairKeys {
   }
 };
 
+// Replaces each key with the number of the line that its element came from.
 struct NumberLines {
   Divider length;
   uint64_t* keys;
@@ -54,6 +61,8 @@ struct NumberLines {
   }
 };
 
+// The sorted positions count from the start of the whole array, and this makes them count from the
+// start of their line.
 struct WriteOrder {
   Lines lines;
   const int64_t* positions;

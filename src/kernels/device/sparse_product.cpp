@@ -1,5 +1,6 @@
-// Neighbouring lanes lie across the width, so that every read of a dense row coalesces. No atomics:
-// the sums have the same bits on every run.
+// This file computes sddmm and spmm on a device. Neighbouring lanes lie across the width, so that
+// every read of a dense row coalesces. There are no atomics, so the sums have the same bits on
+// every run.
 
 #include "kernels/device/teams.hpp"
 
@@ -40,8 +41,9 @@ struct SparseOperands {
 
 constexpr int64_t entries_per_run = 8;
 
-// An item is a run of consecutive entries of one head, whatever rows they lie in. Every item
-// therefore makes the same number of reductions, and a long row is shared out like any other.
+// This is sddmm. An item is a run of consecutive entries of one head, whatever rows they lie in.
+// Every item therefore makes the same number of reductions, and a long row is shared out like any
+// other.
 template <class T>
 struct SampleDots {
   Walker<2, 2> walker;  // It gives the run's first entry and the head.
@@ -70,7 +72,7 @@ struct SampleDots {
   }
 };
 
-// A thread for each element of the result.
+// This is spmm, with a thread for each element of the result.
 template <class T>
 struct SumRows {
   Walker<3, 3> walker;  // It gives the row, the head and the place across the width.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels whose threads work together.
+// This header launches kernels whose threads work together.
 //
 // On SYCL a vector reduction, and the end of a vector loop, are collectives of the whole sub-group,
 // which may hold the lanes of several of a team's threads. So every thread of a team must reach the
@@ -13,14 +13,16 @@
 
 namespace xp::detail::kernels::device {
 
-/// The most lanes that a team has, over all of its threads.
+/// A team has at most this many lanes, over all of its threads.
 inline constexpr int team_width = 256;
 
-// With no least number of teams, ptxas spills registers to fit one more team on a multiprocessor.
+// The launch bounds ask for at least one team on a multiprocessor. With no least number, ptxas
+// spills registers to fit one more.
 using TeamPolicy = Kokkos::TeamPolicy<DeviceExec, Kokkos::LaunchBounds<team_width, 1>>;
 using Team = TeamPolicy::member_type;
 
-/// The power of two, up to a warp, that covers `count` with the fewest lanes.
+/// Returns the least power of two that covers `count`, up to a warp and to what the back end
+/// allows.
 inline int lanes_for(int64_t count) {
   const auto wanted = std::bit_ceil(static_cast<uint64_t>(std::clamp<int64_t>(count, 1, 32)));
   return std::min(static_cast<int>(wanted), TeamPolicy::vector_length_max());
@@ -32,7 +34,7 @@ struct TeamShape {
   std::size_t scratch_bytes = 0;
 };
 
-/// The team's scratch memory, from its start however often it is asked for.
+/// Returns the team's scratch memory, from its start however often it is asked for.
 template <class T>
 KOKKOS_INLINE_FUNCTION T* scratch_of(const Team& team, int count) {
   const auto unused = team.team_scratch(0);
@@ -40,12 +42,13 @@ KOKKOS_INLINE_FUNCTION T* scratch_of(const Team& team, int count) {
       unused.get_shmem_aligned(static_cast<std::size_t>(count) * sizeof(T), alignof(T)));
 }
 
-/// What to ask for, so that `scratch_of` can align its elements.
+/// Returns how many bytes to ask for, so that `scratch_of` can align `count` elements.
 template <class T>
 constexpr std::size_t scratch_bytes(int64_t count) {
   return static_cast<std::size_t>(count + 1) * sizeof(T);
 }
 
+/// There may be fewer teams than tasks, so each team takes several in turn.
 template <class Functor>
 struct EachTask {
   Functor functor;
@@ -57,7 +60,7 @@ struct EachTask {
   }
 };
 
-/// The shape, with as many of its threads as the back end allows for this functor.
+/// Returns the shape with as many of its threads as the back end allows for this functor.
 template <class Functor>
 TeamShape fitted(const Executor& exec, TeamShape shape, const Functor& functor) {
   TeamPolicy probe(device_instance(exec), 1, 1, shape.lanes);
@@ -84,8 +87,9 @@ void launch_teams(const Executor& exec, const char* label, int64_t tasks, TeamSh
 
 enum class Members : std::uint8_t { lanes, team };
 
-/// Those who share one item: the lanes of one thread, or the threads of a team. A functor must make
-/// the same calls of `for_each`, `sum` and `reduce` for every item, and never return early.
+/// A Group is those who share one item: the lanes of one thread, or the threads of a team. A
+/// functor must make the same calls of `for_each`, `sum` and `reduce` for every item, and never
+/// return early.
 template <Members Kind>
 class Group {
  public:
@@ -121,7 +125,8 @@ class Group {
     });
   }
 
-  /// A host runs these kernels only in tests, where threads that part ways would go unnoticed.
+  /// Aborts on a host if the team's threads made different numbers of collective calls. A host runs
+  /// these kernels only in tests, where threads that part ways would otherwise go unnoticed.
   KOKKOS_FUNCTION void check_uniformity() const {
     KOKKOS_IF_ON_HOST((int64_t first = collectives_; team_.team_broadcast(first, 0);
                        if (first != collectives_) Kokkos::abort("xp: a team's threads diverged");))

@@ -1,6 +1,6 @@
-// The product of float matrices where there is no cuBLAS. A team takes one tile of the result. It
-// brings a strip of each factor into scratch memory, and each thread sums a few rows by a few
-// columns in registers.
+// This file multiplies float matrices on a device where cuBLAS is not used. A team takes one tile
+// of the result. It brings a strip of each factor into scratch memory, and each thread sums a few
+// rows by a few columns in registers.
 //
 // Kokkos Kernels' own GEMM does not serve. For a transposed factor and a small result it starts a
 // team of Kokkos::AUTO threads for each element, and adds their sums with atomics, so its bits
@@ -19,12 +19,15 @@ namespace {
 constexpr int threads_per_side = built_with_device ? 16 : 1;
 constexpr int elements_per_side = 4;
 constexpr int tile_side = threads_per_side * elements_per_side;
+// A strip covers this many terms of each sum.
 constexpr int strip_depth = 16;
-// One more than a tile, so that a column of the strip spreads over the banks of scratch memory.
+// The pitch is one more than a tile's side, so that a column of the strip spreads over the banks of
+// scratch memory.
 constexpr int strip_pitch = tile_side + 1;
 constexpr int strip_size = strip_depth * strip_pitch;
 
-// The rows of the first factor, or the columns of the second.
+// Describes the rows of the first factor or the columns of the second, so that one function loads
+// both.
 template <class T>
 struct FactorLines {
   const T* data;
@@ -101,7 +104,8 @@ struct MultiplyTiles {
         });
       }
     }
-    // A loop of its own, whose length the compiler cannot know, holds one copy of the activations.
+    // The activations have a loop of their own. The compiler cannot know its length, so the kernel
+    // holds only one copy of their code.
     const int to_activate = epilogue.activates() ? elements_per_side * elements_per_side : 0;
     for (int e = 0; e < to_activate; ++e) {
       visit_element(e / elements_per_side, e % elements_per_side,

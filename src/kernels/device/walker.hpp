@@ -1,20 +1,25 @@
 #pragma once
 
+// This header lets a kernel with a flat range of threads walk a strided loop of any rank.
+
 #include "kernels/shared/launch.hpp"
 
 #include "core/loop.hpp"
 
 namespace xp::detail::kernels::device {
 
-/// Turns a thread's number into an offset for each operand, neighbouring threads on neighbouring
-/// elements of the loop. A GPU has no integer divider, so it multiplies by reciprocals.
-/// It is most of a closure, so a kernel that needs fewer axes says so.
+/// Turns a thread's number into an offset for each operand, with neighbouring threads on
+/// neighbouring elements of the loop. A GPU has no integer divider, so it multiplies by
+/// reciprocals.
+///
+/// A Walker is most of a closure, so a kernel that needs fewer axes lowers `MostAxes`. The loop
+/// must not have more than that.
 template <int Operands, int MostAxes = max_loop_rank>
 class Walker {
  public:
   struct Place {
     int64_t offset[Operands];
-    /// The coordinate on the marked axis.
+    /// This is the coordinate on the marked axis, for a kernel that needs more than offsets.
     int64_t coordinate;
   };
 
@@ -40,18 +45,20 @@ class Walker {
   }
 
  private:
-  // Apart, because an array of Dividers would be half padding, and closures must stay small.
+  // A divisor's parts are stored apart, because an array of Dividers would be half padding, and
+  // closures must stay small.
   void set_divisor(int level, uint64_t divisor) {
     const Divider divider(divisor);
     reciprocal_[level] = divider.reciprocal;
     shift_[level] = divider.shift;
   }
 
-  // Unrolled by recursion: a run-time subscript would move the arrays to local memory.
+  // The levels are unrolled by recursion, because a run-time subscript would move the arrays to
+  // local memory.
   template <int Level>
   KOKKOS_FORCEINLINE_FUNCTION void descend(uint64_t position, Place& place) const {
     for (int operand = 0; operand < Operands; ++operand) {
-      // Unsigned: the terms may wrap, though their sum is an offset.
+      // The arithmetic is unsigned, because the terms may wrap, though their sum is an offset.
       place.offset[operand] =
           static_cast<int64_t>(static_cast<uint64_t>(place.offset[operand]) +
                                position * static_cast<uint64_t>(weight_[Level][operand]));
@@ -66,8 +73,8 @@ class Walker {
     }
   }
 
-  // The innermost axis first. A weight is an axis's stride less what the axis inside it covers, so
-  // an offset follows from the quotients alone, without remainders.
+  // The innermost axis comes first. A weight is an axis's stride less what the axis inside it
+  // covers, so an offset follows from the quotients alone, without remainders.
   int64_t weight_[MostAxes][Operands] = {};
   int64_t marked_extent_ = 0;
   uint64_t reciprocal_[MostAxes - 1] = {};
