@@ -1,3 +1,6 @@
+// This file sends each kernel to its host or device form. It deals with empty work first, so that
+// neither form has to.
+
 #include <cstring>
 
 #include "kernels/kernels.hpp"
@@ -67,6 +70,7 @@ bool gather(const Executor& exec, const IndexedAccess& access) {
 
 bool scatter(const Executor& exec, Combine kind, const IndexedAccess& access) {
   if (access.dense.size() == 0) return true;
+  // An empty table has nothing to update, but the indices must still be checked.
   if (access.table.size() == 0)
     return access.verified || summarize(exec, access.index).obeys(access.rule);
   XP_DISPATCH(scatter, kind, access);
