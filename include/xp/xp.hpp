@@ -32,6 +32,8 @@
 #include "xp/searching.hpp"
 #include "xp/segment.hpp"
 #include "xp/shaping.hpp"
+#include "xp/sigmoid.hpp"
 #include "xp/statistics.hpp"
+#include "xp/strided_views.hpp"
 #include "xp/subscript.hpp"
 #include "xp/tape.hpp"
