@@ -1,5 +1,7 @@
 #pragma once
 
+// ArrayOrScalar, the type of a parameter that takes either an array or a number.
+
 #include <optional>
 #include <utility>
 
@@ -11,16 +13,19 @@ namespace xp {
 /// that it meets.
 class ArrayOrScalar {
  public:
+  /// These two hold an Array or a View, and share its memory.
   ArrayOrScalar(Array array) : array_(std::move(array)) {}
   template <detail::AnyView V>
   ArrayOrScalar(const V& view) : array_(Array(view)) {}
+  /// These three hold a number.
   ArrayOrScalar(const Scalar& scalar) : scalar_(scalar) {}
   template <detail::Element T>
   ArrayOrScalar(const T& number) : scalar_(number) {}
   ArrayOrScalar(Int number) : scalar_(static_cast<std::int64_t>(number)) {}
 
-  /// Null for a number.
+  /// Returns the array, or null for a number.
   const Array* array() const { return array_ ? &*array_ : nullptr; }
+  /// Returns the number, or 0 for an array.
   const Scalar& scalar() const { return scalar_; }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// as_view, which hands an Array to Kokkos code as a typed View.
+
 #include <type_traits>
 
 #include "xp/detail/view_adapter.hpp"
@@ -10,6 +12,11 @@ namespace xp {
 /// memory space, on negative strides, and on a non-const View of read-only data.
 template <class DataType, class Layout = Kokkos::LayoutStride,
           class Place = Kokkos::DefaultExecutionSpace>
+
+/// Returns an unmanaged View of the memory of `array`, which must outlive it. Throws a TypeError
+/// for a wrong dtype or memory space, and a ShapeError for a wrong rank or fixed extent. Throws a
+/// ValueError for a wrong layout, misaligned data, negative strides, or a non-const View of
+/// read-only data.
 auto as_view(const Array& array) {
   using View = Kokkos::View<DataType, Layout, Place, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
   using Value = typename View::value_type;
@@ -33,7 +40,7 @@ auto as_view(const Array& array) {
               detail::make_layout<Layout>(rank, array.shape(), strides));
 }
 
-/// A View of a temporary Array would dangle.
+/// This form is deleted, because a View of a temporary Array would dangle.
 template <class DataType, class... Properties>
 void as_view(const Array&& array) = delete;
 

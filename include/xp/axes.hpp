@@ -1,5 +1,8 @@
 #pragma once
 
+// The types through which a function takes one axis or several. A negative axis counts from the
+// end.
+
 #include <initializer_list>
 #include <optional>
 
@@ -7,24 +10,28 @@
 
 namespace xp {
 
-/// One integer, a braced list of them, or unset. An unset `.axis` means every axis; for none, pass
-/// xp::Shape{}.
+/// An argument that is one integer, a braced list of them, or unset. An unset `.axis` means every
+/// axis; for none, pass xp::Shape{}.
 class Axes {
  public:
+  /// These two leave the axes unset.
   constexpr Axes() = default;
   constexpr Axes(std::nullopt_t /*unset*/) {}
+  /// Names one axis.
   template <detail::Integer T>
   constexpr Axes(T axis) : list_(Shape{axis}) {}
+  /// These two name a list of axes. More than `max_rank` of them is a ShapeError.
   constexpr Axes(std::initializer_list<Int> axes) : list_(Shape(axes)) {}
   constexpr Axes(const Shape& axes) : list_(axes) {}
 
+  /// Returns the axes as they were given, or std::nullopt if they are unset.
   constexpr const std::optional<Shape>& list() const { return list_; }
 
  private:
   std::optional<Shape> list_;
 };
 
-/// For the functions that take a single axis, with this default.
+/// The options of the functions that take a single axis, which is `Default` unless it is set.
 template <int Default>
 struct AxisOption {
   Int axis = Default;

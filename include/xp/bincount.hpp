@@ -1,5 +1,7 @@
 #pragma once
 
+// bincount, which counts how often each integer occurs or sums a weight for each.
+
 #include <cstdint>
 #include <type_traits>
 
@@ -44,20 +46,26 @@ struct WeightedBinsType<X, W> {
 
 }  // namespace detail
 
-/// How often each value occurs in `x`, as int64, in max(x) + 1 bins or `minlength` if that is more.
+/// Returns how often each value occurs in `x`, as int64, in max(x) + 1 bins or `.minlength` if that
+/// is more. `x` holds integers and has rank 1, or is an IndexPlan. An Array gives an Array; a View
+/// or a plan gives a View. Throws a ValueError for a negative `.minlength` and, in the default
+/// index mode, for a negative value. Fences to find the number of bins, unless `x` is a plan.
 template <detail::IndexSource X>
 auto bincount(const X& x, const BincountOptions& options = {}) {
   return detail::produce<detail::Counts<X>>(detail::bincount_op(x, detail::NoWeights{}, options));
 }
 
-/// `y` fixes the number of bins; a larger value is an IndexError.
+/// Counts into `y`, whose length fixes the number of bins. Throws an IndexError for a value that
+/// has no bin, and a ShapeError if `y` is shorter than `.minlength`.
 template <detail::IndexSource X, class Y>
 Y bincount(const X& x, const Out<Y>& y, const BincountOptions& options = {}) {
   using Expected = std::conditional_t<detail::Operand<X>, detail::Counts<X>, Array>;
   return detail::produce_into<Expected>(y, detail::bincount_op(x, detail::NoWeights{}, options));
 }
 
-/// The sum of the `weights` of each value, in their dtype. Floats accumulate in double.
+/// Returns the sum of the `weights` of each value, in their dtype and in the same bins as the
+/// counts. Floats accumulate in double. Throws a ShapeError unless `weights` has the shape of `x`,
+/// and a TypeError if it holds bool.
 template <detail::IndexSource X, detail::Operand W>
 auto bincount(const X& x, const W& weights, const BincountOptions& options = {}) {
   return detail::produce<typename detail::WeightedBinsType<X, W>::type>(

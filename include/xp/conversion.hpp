@@ -1,5 +1,9 @@
 #pragma once
 
+// Conversions between dtypes and memory spaces, and from C++ numbers and containers: asarray,
+// as_tensor, tensor and astype. A complex source converts only to a complex dtype or to bool;
+// anything else is a TypeError. With `xp::out` and no T, they convert to the dtype of `out`.
+
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -199,17 +203,23 @@ auto convert_as(const char* name, const S& source, std::optional<bool> copy, boo
   XP_DETAIL_CONVERSION_FORMS(name, rules, detail::Element,                                    \
                              XP_DETAIL_LIST(XP_DETAIL_LIST(XP_DETAIL_LIST(XP_DETAIL_LIST(S)))))
 
-/// `asarray[<T>]([exec,] source[, out | options])`: a View, an Array, a scalar, a container or a
-/// nested list, as a View of T in the instance's memory space. Containers and lists are always
-/// copied, a View only if its dtype or space differs. An Array, or `.dtype`, gives an Array.
+/// `asarray[<T>]([exec,] source[, out | options])` takes a View, an Array, a scalar, a container or
+/// a nested list, and returns a View of T, or of the source's element type, in the instance's
+/// memory space. Scalars, containers and lists are always copied, a View only if its dtype or space
+/// differs. An Array, or `.dtype`, gives an Array; an Array changes space only if `exec` is given.
+/// Throws a ValueError if `.copy = false` but a copy is needed, a ShapeError for a ragged source,
+/// and an OverflowError if a value of a scalar, container or list does not fit the dtype.
 XP_DETAIL_CONVERSION(asarray,
                      (detail::ConversionRules{.always_copies = false, .untyped_is_array = false}))
 
-/// As asarray, but without T it gives an Array, and a scalar or list takes the default precision.
+/// `as_tensor[<T>]([exec,] source[, out | options])` converts and throws as asarray does, but
+/// without T it returns an Array, and a scalar or braced list then takes the default precision.
 XP_DETAIL_CONVERSION(as_tensor,
                      (detail::ConversionRules{.always_copies = false, .untyped_is_array = true}))
 
-/// As as_tensor, but it always copies, and the copy is on no tape.
+/// `tensor[<T>]([exec,] source[, out | options])` converts and throws as as_tensor does, but it
+/// always copies, and the copy is on no tape unless `.requires_grad` makes it a leaf.
+/// `.copy = false` is a ValueError.
 XP_DETAIL_CONVERSION(tensor,
                      (detail::ConversionRules{.always_copies = true, .untyped_is_array = true}))
 
@@ -217,8 +227,9 @@ XP_DETAIL_CONVERSION(tensor,
 #undef XP_DETAIL_CONVERSION_FORMS
 #undef XP_DETAIL_LIST
 
-/// A copy of `x` in another dtype, in the same space. Floats are truncated to integers and
-/// saturate, NaN giving 0; integers wrap.
+/// Returns a copy of `x` in the dtype of T, in the same memory space: a View for a View, and an
+/// Array for an Array. Floats are truncated to integers and saturate, NaN giving 0; integers wrap.
+/// With `.copy = false`, it may return `x` itself if that already has the dtype.
 template <detail::Element T, detail::Operand X>
 auto astype(const X& x, const AstypeOptions& options = {}) {
   using Result = detail::Result<T, detail::static_rank<X>(), X>;
@@ -238,6 +249,7 @@ Y astype(const X& x, const Out<Y>& y) {
   return detail::convert_into<T>("xp::astype", x, y);
 }
 
+/// Casts `x` as astype<T> does, to a `dtype` chosen at run time, and returns an Array.
 template <detail::Operand X>
 Array astype(const X& x, DType dtype, const AstypeOptions& options = {}) {
   const auto copy = options.copy ? std::optional(true) : std::nullopt;

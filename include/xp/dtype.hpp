@@ -1,5 +1,7 @@
 #pragma once
 
+// DType, which names an element type at run time, and its mapping from C++ types.
+
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
@@ -24,6 +26,7 @@ enum class DType : std::uint8_t {
   complex128
 };
 
+/// Each dtype is also a constant of the namespace, as in xp::float32.
 inline constexpr DType bool_ = DType::bool_;
 inline constexpr DType int8 = DType::int8;
 inline constexpr DType int16 = DType::int16;
@@ -38,11 +41,13 @@ inline constexpr DType float64 = DType::float64;
 inline constexpr DType complex64 = DType::complex64;
 inline constexpr DType complex128 = DType::complex128;
 
-/// The standard's name, such as "float32".
+/// Returns the standard's name for `dtype`, such as "float32".
 const char* name(DType dtype);
+
+/// Writes name(dtype) to `stream`, and returns the stream.
 std::ostream& operator<<(std::ostream& stream, DType dtype);
 
-/// Bytes per element.
+/// Returns the number of bytes in one element of `dtype`.
 constexpr int itemsize(DType dtype) {
   constexpr int bytes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16};
   return bytes[static_cast<int>(dtype)];
@@ -113,7 +118,8 @@ constexpr DType find_dtype() {
 
 }  // namespace detail
 
-/// The dtype of a C++ element type.
+/// The dtype of the C++ element type T, const or not. It does not compile unless T is bool, an
+/// integer of up to 64 bits, float, double, or a complex number of floats or doubles.
 template <class T>
 inline constexpr DType dtype_of = detail::find_dtype<std::remove_cv_t<T>>();
 

@@ -1,7 +1,12 @@
 #pragma once
 
-// From positions to a NeighbourGraph's edge vectors d, and from the gradients g = dE/dd, which are
-// (edges, 3), back to forces and virials. None of these calls fences.
+// The functions that lead from positions to a NeighbourGraph's edge vectors d, and from the
+// gradients g = dE/dd, which are (edges, 3), back to forces and virials. None of these calls
+// fences.
+//
+// The operands hold float or double, and a result has its operand's dtype: a View for a View, and
+// an Array for an Array. Another dtype is a TypeError, and a shape that does not fit the graph is a
+// ShapeError.
 
 #include "xp/neighbour_graph.hpp"
 #include "xp/out.hpp"
@@ -42,19 +47,21 @@ struct GraphFunction {
 
 }  // namespace detail
 
-/// `edge_vectors([exec,] graph, x[, out])`: graph.vectors() for other positions of its atoms.
+/// `edge_vectors([exec,] graph, x[, out])` returns graph.vectors() for other positions `x` of its
+/// atoms, which are (atoms, 3). The edges and shifts stay the same: no cutoff is applied again.
 inline constexpr detail::GraphFunction<2, &detail::edge_vectors> edge_vectors{};
 
-/// `virial([exec,] graph, gradients[, out])`: (3, 3), with [a, b] = -sum(g[a] d[b]). It is summed
-/// in double, to the same bits at any thread count.
+/// `virial([exec,] graph, gradients[, out])` returns the (3, 3) virial, with [a, b] =
+/// -sum(g[a] d[b]) over the edges. It is summed in double, to the same bits at any thread count.
 inline constexpr detail::GraphFunction<2, &detail::virial> virial{};
 
-/// `atom_virial([exec,] graph, gradients[, out])`: (atoms, 3, 3), each edge's term going to its
-/// neighbour.
+/// `atom_virial([exec,] graph, gradients[, out])` returns the virial of each atom, as
+/// (atoms, 3, 3). Each edge's term goes to its neighbour.
 inline constexpr detail::GraphFunction<3, &detail::atom_virial> atom_virial{};
 
-/// Adds each edge's gradient to its centre's force, and subtracts it from its neighbour's.
-/// `forces` is (atoms, 3), and is returned.
+/// Adds each edge's gradient to its centre's force, and subtracts it from its neighbour's. `forces`
+/// is (atoms, 3), and is returned. Throws a TypeError unless the dtype of `gradients` equals or
+/// widens to that of `forces`, and a ValueError if `forces` cannot be written.
 template <detail::Operand F, detail::Operand G>
 detail::InPlace<F, G> add_forces(const F& forces, const NeighbourGraph& graph, const G& gradients) {
   static_assert(detail::is_writable<F>(), "xp::add_forces: `forces` must not be const");

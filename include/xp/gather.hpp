@@ -1,5 +1,9 @@
 #pragma once
 
+// The gathers, take and take_along_axis, which read an array at integer indices. The result has the
+// dtype of `x`, and is a View unless an operand is an Array. `.indices` says what a negative index
+// means. Checking the indices fences; Indices::unchecked avoids that, as does an IndexPlan in take.
+
 #include <cstdint>
 #include <optional>
 
@@ -36,7 +40,10 @@ auto take_along_axis_op(const X& x, const I& indices, std::int64_t axis,
 
 }  // namespace detail
 
-/// The slices of `x` along `axis` that the rank-1 `indices`, or an IndexPlan, name.
+/// Returns the slices of `x` along `axis` that the rank-1 `indices`, or an IndexPlan, name. Throws
+/// an IndexError for an index out of range, an AxisError for an axis that `x` lacks, a TypeError
+/// unless the indices are integers, and a ShapeError if they have another rank or the plan is for
+/// another extent.
 template <detail::Operand X, detail::IndexSource I>
 auto take(const X& x, const I& indices, Int axis, const IndexOptions& options = {}) {
   return detail::produce<detail::ResultLike<X, I>>(detail::take_op(x, indices, axis, options));
@@ -47,7 +54,8 @@ Y take(const X& x, const I& indices, Int axis, const Out<Y>& y, const IndexOptio
   return detail::produce_into<X>(y, detail::take_op(x, indices, axis, options));
 }
 
-/// A rank-1 `x` needs no axis.
+/// Returns the elements of a rank-1 `x` that `indices` name, so it needs no axis. Any other rank is
+/// a ShapeError.
 template <detail::Operand X, detail::IndexSource I>
 auto take(const X& x, const I& indices) {
   static_assert(detail::has_rank<X>(1), "xp::take: `x` must have rank 1, unless an axis is given");
@@ -85,7 +93,9 @@ Y take(const Exec& exec, const X& x, const I& indices, const Out<Y>& y) {
   return xp::take(x, indices, y);
 }
 
-/// One element of `x` for each of `indices`, along `axis`. The other axes broadcast both ways.
+/// Returns one element of `x` for each of `indices`, along `axis`. `indices` has the rank of `x`,
+/// and the other axes broadcast both ways; otherwise it throws a ShapeError. A bad index, index
+/// dtype or axis throws as in take.
 template <detail::Operand X, detail::Operand I>
 auto take_along_axis(const X& x, const I& indices, Int axis = -1,
                      const IndexOptions& options = {}) {

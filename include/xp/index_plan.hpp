@@ -1,5 +1,8 @@
 #pragma once
 
+// IndexPlan, which lets many gathers, scatters and segment functions share one check of their
+// indices.
+
 #include <cstdint>
 #include <memory>
 
@@ -10,16 +13,19 @@ namespace detail {
 struct PlanAccess;
 }
 
-/// Rank-1 indices into an axis of a known extent, checked once for many calls. A plan goes
-/// wherever its indices would, and those calls never fence. It holds its own copy of the indices,
-/// so later changes to them do not reach it. Copies of a plan share that state.
+/// Holds rank-1 indices into an axis of a known extent, checked once for many calls. A plan stands
+/// for its indices in take, bincount, add_at and its kin, and the segment functions, and those
+/// calls never fence. It holds its own copy of the indices, so later changes to them do not reach
+/// it. Copies of a plan share that state.
 class IndexPlan {
  public:
-  /// No indices, into an axis of extent 0.
+  /// Makes a plan of no indices, into an axis of extent 0.
   IndexPlan() = default;
 
-  /// Checks the indices in the mode `options.indices`. With `options.deterministic`, every sum
-  /// through the plan is deterministic.
+  /// Checks the rank-1 integer `indices` against `extent` in the mode `options.indices`, which
+  /// fences. With `options.deterministic`, every sum through the plan is deterministic. Throws an
+  /// IndexError for an index out of range, and a ValueError for a negative `extent`. It checks in
+  /// the `unchecked` mode too, where a negative index is a ValueError.
   template <detail::Operand I>
   IndexPlan(const I& indices, Int extent, const IndexOptions& options = {})
       : state_(build(indices, extent, options)) {}
@@ -30,9 +36,9 @@ class IndexPlan {
     state_ = build(indices, extent, options);
   }
 
-  /// The number of indices.
+  /// Returns the number of indices.
   std::int64_t size() const { return detail::plan_operand(state_.get()).array.size(); }
-  /// The extent of the axis that they point into.
+  /// Returns the extent of the axis that the indices point into.
   std::int64_t extent() const { return detail::plan_extent(state_.get()); }
 
  private:

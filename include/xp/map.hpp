@@ -1,5 +1,7 @@
 #pragma once
 
+// map, which runs the caller's own function over the elements of Views.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -153,8 +155,11 @@ auto map_views(const Y& y, const Functor& functor, const Main& main, const Other
 
 }  // namespace detail
 
-/// `map([exec,] functor, views...[, out])`: functor(elements...) for each element of the broadcast
-/// Views, in one kernel. The result is a View in the first one's memory space and layout.
+/// `map([exec,] functor, views...[, out])` computes functor(elements...) for each element of the
+/// broadcast Views, in one kernel and in no fixed order. It takes 1 to 12 Views in one memory
+/// space; pass an Array through as_view. The functor returns a number or a bool, and the result is
+/// a View of that type in the first operand's memory space and layout. `out` may be an operand.
+/// Throws a ShapeError if the shapes do not broadcast.
 template <class Functor, class... Operands>
   requires(!detail::ExecutionSpace<Functor> && sizeof...(Operands) > 0)
 auto map(const Functor& functor, const Operands&... operands) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// NeighbourGraph, which turns an MD code's neighbour lists into edges. xp/edge_functions.hpp has
+// the functions on those edges.
+
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -36,16 +39,21 @@ concept RowPointers = std::is_convertible_v<const T&, const int* const*>;
 
 }  // namespace detail
 
-/// Directed edges from centre atoms to their neighbours, sorted by centre, with one CRS row for
-/// each row of the positions `x`, which are (atoms, 3). A graph holds its own pooled copy of
+/// Holds directed edges from centre atoms to their neighbours, sorted by centre, with one CRS row
+/// for each row of the positions `x`, which are (atoms, 3). A graph holds its own pooled copy of
 /// everything and never changes; copies share it. Build a new one on each step.
+///
+/// The from_ functions take `x` as float or double, and lists of any integer type in its memory
+/// space. They always check the lists, which fences. They throw an IndexError for a centre or
+/// neighbour that is not a row of `x`, a ValueError for a negative or NaN cutoff, and a ShapeError
+/// or TypeError for operands that do not fit.
 class NeighbourGraph {
  public:
-  /// No atoms, and no offsets.
+  /// Makes a graph with no atoms, and no offsets.
   NeighbourGraph() = default;
 
-  /// Row a of `neighbours` lists atom a's neighbours, with -1 as padding anywhere. Atoms past
-  /// the last row have none.
+  /// Returns the graph in which row a of `neighbours` lists atom a's neighbours, with -1 as padding
+  /// anywhere. Atoms past the last row have none; more rows than atoms is a ShapeError.
   template <detail::Operand X, detail::Operand N>
   static NeighbourGraph from_padded(const X& x, const N& neighbours,
                                     const NeighbourOptions& options = {}) {
@@ -53,8 +61,10 @@ class NeighbourGraph {
             options};
   }
 
-  /// Each atom a in `ilist` has the first numneigh(a) entries of row a of `neighbours`; nothing
-  /// else is read. `neighbours` may also be an `int**` on the host.
+  /// Returns the graph in which each atom a in `ilist` has the first numneigh(a) entries of row a
+  /// of `neighbours`; nothing else is read. `neighbours` may also be an `int**` on the host. Throws
+  /// a ValueError for an atom that is listed twice, a count that is negative or longer than its
+  /// row, or `.shifts` with an `int**`. A listed atom without a count or a row is an IndexError.
   template <detail::Operand X, detail::Operand I, detail::Operand C, class N>
     requires detail::Operand<N> || detail::RowPointers<N>
   static NeighbourGraph from_counted(const X& x, const I& ilist, const C& numneigh,
@@ -78,7 +88,8 @@ class NeighbourGraph {
     return {input, options};
   }
 
-  /// One edge from i(k) to j(k) for each k, in any order.
+  /// Returns the graph with one edge from i(k) to j(k) for each k, in any order. Throws a
+  /// ShapeError if `i` and `j` differ in length, and a ValueError for a negative i(k).
   template <detail::Operand X, detail::Operand I, detail::Operand J>
   static NeighbourGraph from_pairs(const X& x, const I& i, const J& j,
                                    const NeighbourOptions& options = {}) {
@@ -110,26 +121,31 @@ class NeighbourGraph {
     return from_pairs(x, i, j, options);
   }
 
+  /// Returns the number of rows of `x`.
   std::int64_t num_atoms() const { return state().atoms; }
+  /// Returns the number of edges that were kept.
   std::int64_t num_edges() const { return centres().size(); }
 
   // These arrays are read-only.
 
-  /// (atoms + 1) int64: atom a is the centre of the edges [offsets(a), offsets(a + 1)).
+  /// Returns (atoms + 1) int64: atom a is the centre of the edges [offsets(a), offsets(a + 1)).
   const Array& offsets() const { return state().offsets; }
-  /// (edges) int32
+  /// Returns the centre of each edge, as (edges) int32.
   const Array& centres() const { return detail::plan_indices(state().centres.get()); }
+  /// Returns the neighbour of each edge, as (edges) int32.
   const Array& neighbours() const { return detail::plan_indices(state().neighbours.get()); }
-  /// (edges, 3), row-major, in the dtype of `x`: x(neighbour) - x(centre) + shift.
+  /// Returns x(neighbour) - x(centre) + shift, as (edges, 3), row-major, in the dtype of `x`.
   const Array& vectors() const { return state().vectors; }
-  /// (edges) int32: each edge's column in its list, or its k among the pairs. Needs `.origins`.
+  /// Returns each edge's column in its list, or its k among the pairs, as (edges) int32. Throws a
+  /// StateError unless the graph was built with `.origins`.
   const Array& origins() const {
     if (!state().origins) detail::throw_no_origins();
     return *state().origins;
   }
 
-  /// For gathers from, and scatters to, either end of the edges.
+  /// Returns centres() as a plan, for gathers from and scatters to the edges' centres.
   IndexPlan centre_plan() const { return detail::PlanAccess::make(state().centres); }
+  /// Returns neighbours() as a plan, for gathers from and scatters to the edges' neighbours.
   IndexPlan neighbour_plan() const { return detail::PlanAccess::make(state().neighbours); }
 
  private:

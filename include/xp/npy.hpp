@@ -1,6 +1,7 @@
 #pragma once
 
-// NumPy's .npy files: format versions 1 to 3, either order and byte order, every xp dtype.
+// load and save, for NumPy's .npy files. load reads format versions 1 to 3, in either order and
+// byte order, with every xp dtype.
 
 #include <string>
 #include <type_traits>
@@ -26,8 +27,10 @@ auto load_as(const std::string& path) {
 
 }  // namespace detail
 
-/// The file as an Array in the instance's memory space, with the file's dtype and order.
-/// `load<double**>(path)` gives a View, whose dtype the file's must equal or widen to.
+/// Returns the file as an Array in the instance's memory space, with the file's dtype and order.
+/// `load<double**>(path)` returns a View, whose dtype the file's must equal or widen to. Throws a
+/// ValueError for a file that is missing, truncated or malformed, a TypeError for a dtype that xp
+/// lacks or that does not widen, and a ShapeError for more than 8 axes or not the View's rank.
 template <class DataType = void>
 auto load(const std::string& path) {
   return detail::load_as<DataType, detail::DefaultSpace>(path);
@@ -39,7 +42,8 @@ auto load(const Exec& exec, const std::string& path) {
   return detail::load_as<DataType, Exec>(path);
 }
 
-/// Reads into `y`, which must have the file's shape.
+/// Reads the file into `y`, and returns `y`. Throws a ShapeError unless `y` has the file's shape,
+/// and a TypeError unless the file's dtype equals or widens to that of `y`.
 template <class Y>
 Y load(const std::string& path, const Out<Y>& y) {
   return detail::produce_into<Array>(
@@ -52,7 +56,9 @@ Y load(const Exec& exec, const std::string& path, const Out<Y>& y) {
   return xp::load(path, y);
 }
 
-/// Writes exactly `path`, through a temporary file: a failure leaves any old file whole. Fences.
+/// Writes `x`, from any layout and memory space, to exactly `path` in format version 1.0. It goes
+/// through a temporary file, so a failure, which is a ValueError, leaves any old file whole.
+/// Fences.
 template <detail::Operand X>
 void save(const std::string& path, const X& x) {
   detail::save_npy(path, detail::borrow(x));

@@ -1,5 +1,8 @@
 #pragma once
 
+// The option structs of the functions that have View forms. Pass one as a last, braced argument, as
+// in {.deterministic = true}, with its fields in the order of their declaration.
+
 #include <cstdint>
 #include <optional>
 
@@ -28,76 +31,92 @@ struct Named {
 
 }  // namespace detail
 
-/// What an index outside [0, n) means.
+/// Says what an index outside [0, n) means, for an axis of extent n.
 enum class Indices : std::uint8_t {
-  wrap,           ///< [-n, 0) counts from the end; anything else is an IndexError
-  skip_negative,  ///< a negative index is padding: dropped by a scatter, read as 0 by a gather
-  unchecked,      ///< the caller promises [0, n); no check and no fence
+  wrap,           ///< [-n, 0) counts from the end; anything else is an IndexError.
+  skip_negative,  ///< A negative index is padding: a scatter drops it, and a gather reads 0.
+  unchecked,      ///< The caller promises [0, n), so there is no check and no fence.
 };
 
+/// The options of segment_softmax, which computes y = w exp(s x) / (row_sum(w exp(s x)) + d). The
+/// first two fields are those of IndexOptions. Unset, s and w are 1 and d is 0.
 struct SegmentSoftmaxOptions {
   Indices indices = Indices::wrap;
   bool deterministic = false;
-  /// s, in y = w exp(s x) / (row_sum(w exp(s x)) + d). A number, or one for each column.
+  /// The scale s is a number, or has one value for each column.
   std::optional<ArrayOrScalar> scale = std::nullopt;
-  /// w: one for each row of `data`, or in its shape. An entry of weight 0 is masked, as one of -inf
-  /// is.
+  /// The weights w have one value for each row of `data`, or have its shape. An entry of weight 0
+  /// is masked, as one of -inf is.
   std::optional<Array> weights = std::nullopt;
-  /// d: a number, one for each segment, or that for each column.
+  /// The term d is a number, or has one value for each segment, or that for each column.
   std::optional<ArrayOrScalar> denominator = std::nullopt;
 };
 
-/// For every call that takes indices.
+/// The options of the calls that take indices.
 struct IndexOptions {
-  /// Ignored when the index is an IndexPlan, which has its own mode.
+  /// Sets the index mode. It is ignored when the index is an IndexPlan, which has its own.
   Indices indices = Indices::wrap;
-  /// Sums have the same bits on every run and at any thread count.
+  /// Gives sums the same bits on every run and at any thread count.
   bool deterministic = false;
 
-  /// segment_softmax takes these too.
+  /// Converts these options, so that segment_softmax takes them too.
   operator SegmentSoftmaxOptions() const { return {indices, deterministic}; }
 };
 
+/// The options of bincount.
 struct BincountOptions {
+  /// Sets the least number of bins.
   Int minlength = 0;
-  /// Bins do not wrap: in the default mode a negative value is a ValueError.
+  /// Sets the index mode. Bins do not wrap: in the default mode a negative value is a ValueError.
   Indices indices = Indices::wrap;
+  /// Gives sums of weights the same bits on every run and at any thread count.
   bool deterministic = false;
 };
 
+/// The options of reshape and of the conversions.
 struct CopyOptions {
-  /// true: always copy. false: never; a ValueError if a copy is needed. Unset: only if needed.
+  /// If true, the call always copies. If false, it never does, and throws a ValueError if a copy is
+  /// needed. Unset, it copies only if needed.
   std::optional<bool> copy = std::nullopt;
 };
 
+/// The options of astype.
 struct AstypeOptions {
-  /// false lets a source that already has the dtype be returned as it is.
+  /// If false, a source that already has the dtype may be returned as it is.
   bool copy = true;
 };
 
+/// The options of the creation functions.
 struct CreateOptions {
-  /// Unset: the default precision's. In a typed call it must agree with the type.
+  /// Sets the result's dtype. Unset, it is that of a `_like` form's operand or of `out`, or else
+  /// follows the default precision. In a typed call it must agree with the type.
   std::optional<DType> dtype = std::nullopt;
-  /// Makes the result a leaf of `tape`. Only for calls that return a new Array.
+  /// Makes the result, which must hold floats, a leaf of `tape`. It is a ValueError without a tape,
+  /// and a StateError unless the call returns a new Array.
   bool requires_grad = false;
+  /// Takes a Tape or its address.
   detail::TapeReference tape = {};
 };
 
+/// The options of eye: `k`, then those of CreateOptions.
 struct EyeOptions {
-  /// The diagonal: above the main one if positive.
+  /// Selects the diagonal, which lies above the main one if this is positive.
   Int k = 0;
   std::optional<DType> dtype = std::nullopt;
   bool requires_grad = false;
   detail::TapeReference tape = {};
 };
 
+/// The options of linspace: those of CreateOptions, and `endpoint`.
 struct LinspaceOptions {
   std::optional<DType> dtype = std::nullopt;
+  /// Makes `stop` the last element. Otherwise the values end one step short of it.
   bool endpoint = true;
   bool requires_grad = false;
   detail::TapeReference tape = {};
 };
 
+/// The options of logspace: those of LinspaceOptions, and the `base` of the powers.
 struct LogspaceOptions {
   std::optional<DType> dtype = std::nullopt;
   bool endpoint = true;
@@ -106,43 +125,50 @@ struct LogspaceOptions {
   detail::TapeReference tape = {};
 };
 
+/// The options of the sparse softmax, which computes y = w exp(s x) / (row_sum(w exp(s x)) + d).
+/// Unset, s and w are 1 and d is 0; sparse_attention has its own default for s.
 struct SoftmaxOptions {
-  /// A permutation of the rows, as from rows_by_length. Balances load; never changes a result.
+  /// Takes a permutation of the rows, as from rows_by_length. It balances the load, and never
+  /// changes a result.
   std::optional<Array> row_order = std::nullopt;
-  /// A row of nothing but -inf gives 0, not NaN.
+  /// Makes a row of nothing but -inf give 0, not NaN.
   bool masked_rows_to_zero = false;
-  /// false skips the check of the offsets and of row_order, and with it the fence.
+  /// If false, the call skips the check of the offsets and of row_order, and with it the fence.
   bool check = true;
-  /// s, in y = w exp(s x) / (row_sum(w exp(s x)) + d). A number, or one for each batch.
+  /// The scale s is a number, or has one value for each batch.
   std::optional<ArrayOrScalar> scale = std::nullopt;
-  /// w: (nnz) or (batch, nnz). An entry of weight 0 is masked, as one of -inf is.
+  /// The weights w are (nnz) or (batch, nnz). An entry of weight 0 is masked, as one of -inf is.
   std::optional<Array> weights = std::nullopt;
-  /// d: a number, (rows) or (batch, rows).
+  /// The term d is a number, (rows) or (batch, rows).
   std::optional<ArrayOrScalar> denominator = std::nullopt;
 };
 
+/// The options of rows_by_length.
 struct GraphOptions {
-  /// false skips the check of the offsets, and with it the fence.
+  /// If false, the call skips the check of the offsets, and with it the fence.
   bool check = true;
 };
 
+/// The options of the functions that build a NeighbourGraph.
 struct NeighbourOptions {
   /// Keeps only edges shorter than this, and any whose length is NaN.
   std::optional<double> cutoff = std::nullopt;
-  /// The bits of an entry that number the neighbour; LAMMPS's NEIGHMASK is 0x1FFFFFFF.
+  /// Selects the bits of an entry that number the neighbour; LAMMPS's NEIGHMASK is 0x1FFFFFFF.
   Int mask = -1;
-  /// Periodic offsets, added to the edge vectors: the shape of `neighbours` or `j`, then 3.
+  /// Takes periodic offsets, which are added to the edge vectors before the cutoff applies. They
+  /// have the dtype of `x`, and the shape of `neighbours` or `j`, then 3.
   std::optional<Array> shifts = std::nullopt;
   /// Orders each atom's edges by length, then by the vector's x, y and z, then by neighbour,
   /// whatever the order of the lists. Otherwise they keep that order.
   bool canonical = false;
   /// Keeps what NeighbourGraph::origins returns.
   bool origins = false;
-  /// Every sum over the graph, or through its plans, has the same bits at any thread count.
+  /// Gives every sum over the graph, or through its plans, the same bits at any thread count.
   bool deterministic = false;
 };
 
-/// For conversions to a dtype chosen at run time, which return an Array.
+/// The options of a conversion to a dtype chosen at run time, which returns an Array. `dtype` must
+/// be given. `copy` acts as in CopyOptions, and the last two fields as in CreateOptions.
 struct ConvertOptions {
   detail::Named<DType> dtype;
   std::optional<bool> copy = std::nullopt;
@@ -150,7 +176,8 @@ struct ConvertOptions {
   detail::TapeReference tape = {};
 };
 
-/// For conversions that make a leaf without naming a dtype.
+/// The options of a conversion that makes a leaf without naming a dtype. `requires_grad` must be
+/// given, and both fields act as in CreateOptions.
 struct LeafOptions {
   detail::Named<bool> requires_grad;
   detail::TapeReference tape = {};

@@ -1,5 +1,7 @@
 #pragma once
 
+// xp::out, which makes a call write into the caller's memory in place of a new result.
+
 #include "xp/detail/operand.hpp"
 
 namespace xp {
@@ -10,6 +12,9 @@ struct Out {
   Y target;
 };
 
+/// Marks `y` as the destination of a call. It may have any layout, and may overlap the inputs. The
+/// call throws a ShapeError or a TypeError unless `y` has the result's shape and dtype, and a
+/// ValueError if `y` is read-only or its elements overlap each other.
 template <class Y>
 Out<Y> out(const Y& y) {
   static_assert(detail::is_writable<Y>(), "xp::out: the View must not be const");

@@ -1,5 +1,7 @@
 #pragma once
 
+// Scalar, the type of a parameter that takes a number of any C++ type.
+
 #include <cstdint>
 #include <iosfwd>
 #include <type_traits>
@@ -8,6 +10,8 @@
 
 namespace xp {
 
+/// A C++ number that adopts the dtype of the array it meets. One that does not fit is an
+/// OverflowError, which is a ValueError.
 class Scalar;
 
 namespace detail {
@@ -21,6 +25,7 @@ constexpr Scalar huge_integer(double nearest);
 /// A C++ number that adopts the dtype of the array it meets. One that does not fit is a ValueError.
 class Scalar {
  public:
+  /// Holds a bool, an integer, a float or a complex number, without loss.
   template <detail::Element T>
   constexpr Scalar(const T& value) {
     if constexpr (std::is_integral_v<T>) {
@@ -36,10 +41,11 @@ class Scalar {
     }
   }
 
-  /// The widest dtype of the value's kind: bool, int64, uint64, float64 or complex128.
+  /// Returns the widest dtype of the value's kind: bool, int64, uint64, float64 or complex128.
   constexpr DType kind() const { return kind_; }
 
-  /// The value as a T. Throws unless it fits: floats may round, but nothing wraps or truncates.
+  /// Returns the value as a T. Throws an OverflowError unless it fits: floats may round, but
+  /// nothing wraps or truncates.
   template <detail::Element T>
   T as() const {
     T value{};
@@ -47,6 +53,7 @@ class Scalar {
     return value;
   }
 
+  /// Writes the value to `stream`, a complex one as (real, imag), and returns the stream.
   friend std::ostream& operator<<(std::ostream& stream, const Scalar& scalar);
 
  private:

@@ -1,5 +1,13 @@
 #pragma once
 
+// The scatters, which write or accumulate values at indices or under a mask. `.indices` says what a
+// negative index means. Checking the indices fences; Indices::unchecked avoids that, as does an
+// IndexPlan in add_at, maximum_at and minimum_at.
+//
+// The values must have the destination's dtype or one that widens to it, or else the call throws a
+// TypeError; a number that does not fit is an OverflowError. A destination that is read-only, or
+// whose elements overlap each other, is a ValueError.
+
 #include <cstdint>
 
 #include "xp/index_plan.hpp"
@@ -66,17 +74,24 @@ auto scatter_sum_op(const X& input, std::int64_t dim, const I& index, const S& s
 
 }  // namespace detail
 
-/// `add_at([exec,] x, indices, values[, options])`: x[indices[k]] += values[k] for every k, in
-/// place along axis 0. Repeated indices all count. `values` may be a scalar. Returns `x`.
+/// `add_at([exec,] x, indices, values[, options])` does x[indices[k]] += values[k] for every k, in
+/// place along axis 0, and returns `x`. Repeated indices all count. `indices` has rank 1 or is an
+/// IndexPlan; `values` is a scalar, or has the shape of `x` with one row for each index. Throws an
+/// IndexError for an index out of range, and a ShapeError for other shapes.
 inline constexpr detail::CombineAt<detail::Combine::sum> add_at{};
 
-/// As add_at, keeping the larger value. NaN propagates, and +0 is above -0.
+/// maximum_at takes, returns and throws what add_at does, but keeps the larger value. NaN
+/// propagates, and +0 is above -0. A complex `x` is a TypeError.
 inline constexpr detail::CombineAt<detail::Combine::maximum> maximum_at{};
 
-/// As add_at, keeping the smaller value. NaN propagates, and -0 is below +0.
+/// minimum_at takes, returns and throws what add_at does, but keeps the smaller value. NaN
+/// propagates, and -0 is below +0. A complex `x` is a TypeError.
 inline constexpr detail::CombineAt<detail::Combine::minimum> minimum_at{};
 
-/// A copy of `input` with each element of `src` added where `index` sends it along `dim`.
+/// Returns a copy of `input` with each element of `src` added where `index` sends it along `dim`.
+/// It is a View unless an operand is an Array. Throws an IndexError for an index out of range, and
+/// a ShapeError unless `dim` exists, `src` has the extents of `input` on the other axes, and
+/// `index` broadcasts to `src`.
 template <detail::Operand X, detail::Operand I, detail::Operand S>
 auto scatter_sum(const X& input, Int dim, const I& index, const S& src,
                  const IndexOptions& options = {}) {
@@ -105,8 +120,10 @@ Y scatter_sum(const Exec& exec, const X& input, Int dim, const I& index, const S
   return xp::scatter_sum(input, dim, index, src, y, options);
 }
 
-/// x[mask] = values, in place. `mask` covers the leading axes of `x`; `values` is a scalar, one
-/// row, or one row per true entry in row-major order. Returns `x`.
+/// Does x[mask] = values in place, and returns `x`. The bool `mask` covers the leading axes of `x`.
+/// `values` is a scalar, one row, or one row per true entry in row-major order; the last form
+/// fences to count them. Throws a ShapeError for other shapes, and a TypeError for a mask that is
+/// not bool.
 template <detail::Operand X, detail::Operand M, detail::ValueSource V>
 detail::InPlace<X, M, V> setitem_at(const X& x, const M& mask, const V& values) {
   static_assert(detail::is_writable<X>(), "xp::setitem_at: `x` must not be const");

@@ -1,5 +1,7 @@
 #pragma once
 
+// Scope, which chooses the execution space instance for the calls in a block.
+
 #include <memory>
 #include <type_traits>
 
@@ -42,6 +44,8 @@ template <class Main = void, class Exec>
 /// that the instance cannot reach use an outer Scope, or the default instance.
 class Scope {
  public:
+  /// Keeps a copy of `exec`, which must be an instance of the default execution space, the default
+  /// host execution space or Serial.
   template <detail::ExecutionSpace Exec>
   explicit Scope(const Exec& exec)
       : exec_(std::make_shared<Exec>(exec)),

@@ -1,5 +1,12 @@
 #pragma once
 
+// The segment functions, which combine the rows of `data` that share an id. The result has the
+// dtype of `data`, and is a View unless `data` or `ids` is an Array. Checking the ids fences; an
+// IndexPlan or Indices::unchecked avoids that.
+//
+// Each throws an IndexError for an id out of range, a ValueError for a negative `num_segments`, a
+// TypeError unless the ids are integers, and a ShapeError unless there is one id for each row.
+
 #include <cstdint>
 #include <type_traits>
 
@@ -84,20 +91,23 @@ struct SegmentFunction {
 
 }  // namespace detail
 
-/// `segment_sum([exec,] data, ids, num_segments[, out][, options])`: row s of the result is the sum
-/// of the rows of `data` whose id is s, or 0 if there are none. The ids need not be sorted. An
-/// IndexPlan may stand for both `ids` and `num_segments`.
+/// `segment_sum([exec,] data, ids, num_segments[, out][, options])` returns `num_segments` rows:
+/// row s is the sum of the rows of `data` whose id is s, or 0 if there are none. The ids need not
+/// be sorted. An IndexPlan may stand for `ids`, or for both `ids` and `num_segments`.
 inline constexpr detail::SegmentFunction<detail::Segment::sum> segment_sum{};
 
-/// As segment_sum, with the maximum. An empty segment gives -inf, or an integer dtype's lowest
-/// value.
+/// segment_max takes the arguments of segment_sum, and returns each segment's maximum. An empty
+/// segment gives -inf, or an integer dtype's lowest value. Complex `data` is a TypeError.
 inline constexpr detail::SegmentFunction<detail::Segment::max> segment_max{};
 
-/// As segment_sum, with the mean. An empty segment gives 0.
+/// segment_mean takes the arguments of segment_sum, and returns each segment's mean, summed in
+/// double. An empty segment gives 0. Throws a TypeError unless `data` holds float or double.
 inline constexpr detail::SegmentFunction<detail::Segment::mean> segment_mean{};
 
-/// The softmax over each segment's rows, column by column, in the shape of `data`. Padding gives 0.
-/// Its options are SegmentSoftmaxOptions.
+/// segment_softmax takes the arguments of segment_sum, but its options are SegmentSoftmaxOptions.
+/// It returns the softmax over each segment's rows, column by column, in the shape of `data`.
+/// Padding gives 0. Throws a TypeError unless `data` holds float or double, and a ShapeError for a
+/// scale, weights or denominator of the wrong shape.
 inline constexpr detail::SegmentFunction<detail::Segment::softmax> segment_softmax{};
 
 }  // namespace xp

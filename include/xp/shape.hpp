@@ -1,5 +1,7 @@
 #pragma once
 
+// Shape and Strides, which hold one integer for each axis, and Int, the type of integer arguments.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +11,7 @@
 
 namespace xp {
 
+/// The most axes that an array may have.
 inline constexpr int max_rank = 8;
 
 namespace detail {
@@ -21,10 +24,10 @@ concept Integer = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8;
 
 }  // namespace detail
 
-/// An integer argument. Takes any integer type without narrowing; above 2^63 - 1 it is a
-/// ValueError.
+/// An integer argument, which takes any integer type without narrowing.
 class Int {
  public:
+  /// Holds `value`. Throws a ValueError if it is above 2^63 - 1.
   template <detail::Integer T>
   constexpr Int(T value) : value_(static_cast<std::int64_t>(value)) {
     if constexpr (std::is_unsigned_v<T>) {
@@ -32,22 +35,26 @@ class Int {
     }
   }
 
+  /// Returns the value.
   constexpr operator std::int64_t() const { return value_; }
 
  private:
   std::int64_t value_;
 };
 
-/// One integer per axis, for up to `max_rank` axes: extents, or strides in elements.
+/// Holds one integer per axis, for up to `max_rank` axes: extents, or strides in elements. More
+/// than that is a ShapeError.
 class Shape {
  public:
+  /// Makes the shape of rank 0, which has no axes.
   constexpr Shape() = default;
 
+  /// Copies a braced list of integers, whose types may differ.
   constexpr Shape(std::initializer_list<Int> values) {
     for (const Int value : values) push_back(value);
   }
 
-  /// From a container of integers, such as a std::vector.
+  /// Copies a container of integers, such as a std::vector.
   template <class Container>
     requires detail::Integer<typename Container::value_type> &&
              requires(const Container& c) { c.begin(); }
@@ -55,18 +62,24 @@ class Shape {
     for (const auto value : values) push_back(value);
   }
 
+  /// Returns the number of axes, not the number of elements.
   constexpr int size() const { return size_; }
+  /// Returns whether there are no axes.
   constexpr bool empty() const { return size_ == 0; }
+  /// These two return the value for `axis`, which must be in [0, size()) and is not checked.
   constexpr std::int64_t operator[](int axis) const { return values_[axis]; }
   constexpr std::int64_t& operator[](int axis) { return values_[axis]; }
+  /// These two return the ends of the range of values, from the first axis to the last.
   constexpr const std::int64_t* begin() const { return values_; }
   constexpr const std::int64_t* end() const { return values_ + size_; }
 
+  /// Appends an axis. Throws a ShapeError if there are `max_rank` already.
   constexpr void push_back(Int value) {
     if (size_ == max_rank) detail::throw_too_many_axes();
     values_[size_++] = value;
   }
 
+  /// Returns whether both have the same number of axes, and the same value for each.
   friend constexpr bool operator==(const Shape& a, const Shape& b) {
     if (a.size_ != b.size_) return false;
     for (int axis = 0; axis < a.size_; ++axis) {
@@ -80,9 +93,10 @@ class Shape {
   int size_ = 0;
 };
 
+/// Holds the step along each axis, in elements.
 using Strides = Shape;
 
-/// Prints as a Python tuple does: (3, 4), (3,) or ().
+/// Writes `shape` as Python prints a tuple: (3, 4), (3,) or (). Returns the stream.
 std::ostream& operator<<(std::ostream& stream, const Shape& shape);
 
 }  // namespace xp

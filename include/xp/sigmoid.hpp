@@ -1,5 +1,8 @@
 #pragma once
 
+// The logistic function. Unlike the functions of xp/arithmetic.hpp, it returns a View for a View
+// and takes an instance and `xp::out`.
+
 #include "xp/out.hpp"
 #include "xp/scope.hpp"
 
@@ -14,7 +17,9 @@ auto sigmoid_op(const X& x) {
 
 }  // namespace detail
 
-/// 1 / (1 + exp(-x)). It never overflows, and both tails keep their relative accuracy.
+/// Returns 1 / (1 + exp(-x)), in the shape and dtype of `x`; `out` may be `x` itself. It never
+/// overflows, and both tails keep their relative accuracy. Throws a TypeError unless `x` holds
+/// float or double.
 template <detail::Operand X>
 auto sigmoid(const X& x) {
   return detail::produce<detail::ResultLike<X>>(detail::sigmoid_op(x));

@@ -1,5 +1,12 @@
 #pragma once
 
+// The functions that need Kokkos Kernels: make_graph, rows_by_length and the sparse softmax. This
+// header also includes the rest of xp.
+//
+// A `graph` is a Kokkos Kernels graph, a KokkosSparse::CrsMatrix, a SparsePlan, or just the row
+// offsets as a View or an Array. Offsets must start at 0, never fall, and end at the number of
+// entries, or the call throws a ValueError. That check fences; a plan or `.check = false` skips it.
+
 #include <KokkosSparse_CrsMatrix.hpp>
 
 #include <cstdint>
@@ -128,7 +135,9 @@ using RowOrder = Result<typename RowNumber<G>::type, 1, Offsets<G>>;
 
 }  // namespace detail
 
-/// A Kokkos Kernels graph on the caller's Views, without a copy. The calls that use it check it.
+/// Returns a Kokkos Kernels graph on the caller's Views, without a copy. Both have rank 1, hold
+/// integers, signed ones for the columns, and are not LayoutStride. Their values are not checked
+/// here: the calls that use the graph check it.
 template <detail::AnyView Offsets, detail::AnyView Columns>
 auto make_graph(const Offsets& row_offsets, const Columns& column_indices) {
   static_assert(detail::static_rank<Offsets>() == 1,
@@ -151,7 +160,8 @@ auto make_graph(const Offsets& row_offsets, const Columns& column_indices) {
   return typename Matrix::staticcrsgraph_type(column_indices, row_offsets);
 }
 
-/// The same on a NeighbourGraph's memory, which must outlive the result and lie in `Place`.
+/// Returns a Kokkos Kernels graph on a NeighbourGraph's memory, which must outlive the result.
+/// Throws a TypeError unless that memory lies in `Place`.
 template <class Place = Kokkos::DefaultExecutionSpace>
 auto make_graph(const NeighbourGraph& graph) {
   using Layout = typename Place::execution_space::array_layout;
@@ -162,10 +172,14 @@ auto make_graph(const NeighbourGraph& graph) {
                             const_cast<std::int32_t*>(columns.data()), columns.size()));
 }
 
+/// This form is deleted, because a graph on a temporary's memory would dangle.
 template <class Place = void>
 void make_graph(const NeighbourGraph&& graph) = delete;
 
-/// The rows from longest to shortest, ties in their own order: a value for `.row_order`.
+/// Returns the row numbers from the longest row to the shortest, ties in their own order: a value
+/// for `.row_order`. They have the type of a Kokkos Kernels graph's columns, that of `out`, or else
+/// int64. A plan or an Array gives an Array, and the rest a View. Throws a ValueError if the row
+/// numbers do not fit the dtype.
 template <detail::RowSource G>
 auto rows_by_length(const G& graph, const GraphOptions& options = {}) {
   return detail::produce<detail::RowOrder<G>>([&](detail::Destination to) {
@@ -196,7 +210,10 @@ Y rows_by_length(const Exec& exec, const G& graph, const Out<Y>& y,
   return xp::rows_by_length(graph, y, options);
 }
 
-/// The softmax of each row's stored entries. `logits` is (nnz) or (batch, nnz), with any strides.
+/// Returns the softmax of each row's stored entries, in the shape and dtype of `logits`, which is
+/// (nnz) or (batch, nnz), with any strides. The result is a View unless `logits` or `graph` is an
+/// Array. Throws a TypeError unless `logits` holds float or double, a ShapeError if it or an option
+/// does not fit the graph, and a ValueError if `.row_order` is not a permutation.
 template <detail::RowSource G, detail::Operand X>
 auto sparse_softmax(const G& graph, const X& logits, const SoftmaxOptions& options = {}) {
   return detail::produce<detail::ResultLike<X, G>>(
@@ -209,13 +226,14 @@ Y sparse_softmax(const G& graph, const X& logits, const Out<Y>& y,
   return detail::produce_into<X>(y, detail::sparse_softmax_op(graph, logits, options));
 }
 
-/// A matrix on the same graph.
+/// Returns a matrix on the same graph, whose values are the softmax of each row of `matrix`.
 template <detail::CrsMatrix M>
 auto sparse_softmax(const M& matrix, const SoftmaxOptions& options = {}) {
   return detail::with_values(matrix, xp::sparse_softmax(matrix.graph, matrix.values, options));
 }
 
-/// `y` is a matrix on the same graph, or a View for the values.
+/// Writes the softmax of `matrix` into `y`, which is a matrix on the same graph, or a View for the
+/// values. A matrix that does not share the graph's memory is a ValueError.
 template <detail::CrsMatrix M, class Y>
 Y sparse_softmax(const M& matrix, const Out<Y>& y, const SoftmaxOptions& options = {}) {
   return detail::write_values("xp::sparse_softmax", matrix, y, [&](const auto& values) {
@@ -250,7 +268,10 @@ Y sparse_softmax(const Exec& exec, const M& matrix, const Out<Y>& y,
   return xp::sparse_softmax(matrix, y, options);
 }
 
-/// y * (dy - row_sum(y * dy)), where `y` is the softmax's output.
+/// Returns the gradient for the logits, y * (dy - row_sum(y * dy)), where `y` is the softmax's
+/// output and `dy` its gradient. Pass the softmax's `.scale`, which multiplies `dy`; its weights
+/// and denominator are not needed. Throws as sparse_softmax does, and a ShapeError or a TypeError
+/// unless `dy` has the shape and dtype of `y`.
 template <detail::RowSource G, detail::Operand Y, detail::Operand D>
 auto sparse_softmax_backward(const G& graph, const Y& y, const D& dy,
                              const SoftmaxOptions& options = {}) {
@@ -264,7 +285,8 @@ X sparse_softmax_backward(const G& graph, const Y& y, const D& dy, const Out<X>&
   return detail::produce_into<Y>(dx, detail::sparse_softmax_backward_op(graph, y, dy, options));
 }
 
-/// Both matrices share one graph, and so does the result.
+/// Returns the gradient for the logits as a matrix. Both matrices share one graph, and so does the
+/// result; a `dy` that does not share the memory of the graph of `y` is a ValueError.
 template <detail::CrsMatrix Y, detail::CrsMatrix D>
 auto sparse_softmax_backward(const Y& y, const D& dy, const SoftmaxOptions& options = {}) {
   detail::require_same_graph("xp::sparse_softmax_backward", "dy", y, dy);

@@ -1,7 +1,8 @@
 #pragma once
 
-// Calls that share their source's memory. On a View they return a LayoutStride View that keeps
-// its constness and keeps a managed source alive. No kernel runs, so an instance changes nothing.
+// swapaxes, as_strided and take_first_n, which share their source's memory. On a View they return a
+// LayoutStride View that keeps its constness and keeps a managed source alive; on an Array they
+// return an Array. No kernel runs, so an instance changes nothing.
 
 #include "xp/detail/operand.hpp"
 #include "xp/detail/shape_forms.hpp"
@@ -20,7 +21,8 @@ auto window_of([[maybe_unused]] const X& x, const Array& window) {
 
 }  // namespace detail
 
-/// `x` with two axes exchanged.
+/// Returns `x` with two axes exchanged. A negative axis counts from the end, and one that does not
+/// exist is an AxisError.
 template <detail::Operand X>
 auto swapaxes(const X& x, Int axis1, Int axis2) {
   static_assert(detail::has_axes<X>(), "xp::swapaxes: `x` must have rank 1 or more");
@@ -32,9 +34,10 @@ auto swapaxes(const Exec& /*exec*/, const X& x, Int axis1, Int axis2) {
   return xp::swapaxes(x, axis1, axis2);
 }
 
-/// The memory of `x` under another shape and other strides, starting `offset` elements from its
-/// first. A ValueError unless every element lies within the span of `x`. Only an Array may have
-/// negative strides, and only a braced shape gives a View.
+/// Returns the memory of `x` under another shape and other strides, starting `offset` elements from
+/// its first. Only a braced shape gives a View. Throws a ShapeError unless there is one stride for
+/// each axis, and a ValueError unless every element lies within the span of `x`. Only an Array may
+/// have negative strides; for a View they are a ValueError.
 template <detail::Operand X, std::size_t Rank>
 auto as_strided(const X& x, const Int (&shape)[Rank], const Strides& strides, Int offset = 0) {
   const Array window = detail::as_strided(detail::borrow(x), detail::to_shape(shape), strides,
@@ -42,11 +45,13 @@ auto as_strided(const X& x, const Int (&shape)[Rank], const Strides& strides, In
   return detail::window_of<X, static_cast<int>(Rank)>(x, window);
 }
 
+/// Returns such a window as an Array, for a shape whose rank is known only at run time.
 template <detail::Operand X, detail::RunTimeShape S>
 Array as_strided(const X& x, const S& shape, const Strides& strides, Int offset = 0) {
   return detail::as_strided(Array(x), shape, strides, offset, false);
 }
 
+/// Returns the single element at `offset`, with rank 0, for the shape `{}`.
 template <detail::Operand X>
 auto as_strided(const X& x, detail::NoAxes /*shape*/, const Strides& strides, Int offset = 0) {
   return detail::window_of<X, 0>(x,
@@ -59,7 +64,8 @@ auto as_strided(const Exec& /*exec*/, const X& x, const Int (&shape)[Rank], cons
   return xp::as_strided(x, shape, strides, offset);
 }
 
-/// The first `n` entries of `x` along `dim`.
+/// Returns the first `n` entries of `x` along `dim`. Throws an AxisError if `dim` does not exist,
+/// and an IndexError unless 0 <= n <= its extent.
 template <detail::Operand X>
 auto take_first_n(const X& x, Int dim, Int n) {
   static_assert(detail::has_axes<X>(), "xp::take_first_n: `x` must have rank 1 or more");

@@ -1,6 +1,11 @@
 #pragma once
 
-// Everything but what needs Kokkos Kernels, make_graph and the sparse softmax: see xp/sparse.hpp.
+// All of xp but what needs Kokkos Kernels: make_graph, rows_by_length and the sparse softmax are in
+// xp/sparse.hpp.
+//
+// The headers document the plain form of each function. An overload that takes an execution space
+// instance first runs on that instance, and one that takes xp::out(y) writes into `y` and returns
+// it. xp/error.hpp lists the exceptions, and those that any call may throw.
 
 #include "xp/arithmetic.hpp"
 #include "xp/array.hpp"
