@@ -4,8 +4,10 @@ add_library(xp_host OBJECT
   autograd/cotangent.cpp
   autograd/custom_gradient.cpp
   autograd/graph.cpp
-  autograd/step.cpp
+  autograd/pass.cpp
+  autograd/recorder.cpp
   autograd/tape.cpp
+  autograd/window.cpp
   core/call.cpp
   core/executor.cpp
   core/geometry.cpp
@@ -26,7 +28,6 @@ add_library(xp_host OBJECT
   io/number_format.cpp
   io/print.cpp
   kernels/dispatch.cpp
-  kernels/shared/gemm.cpp
   kernels/host/elementwise.cpp
   kernels/host/gather.cpp
   kernels/host/map.cpp
@@ -41,36 +42,56 @@ add_library(xp_host OBJECT
   kernels/host/sort.cpp
   kernels/host/sparse_product.cpp
   kernels/host/summarize.cpp
+  kernels/shared/gemm.cpp
   kernels/shared/sort.cpp
   ops/assemble.cpp
-  ops/bincount.cpp
   ops/comparison.cpp
-  ops/composition.cpp
   ops/conversion.cpp
   ops/creation.cpp
   ops/cumulative.cpp
   ops/edge_functions.cpp
   ops/elementwise.cpp
-  ops/elementwise_gradients.cpp
-  ops/gather.cpp
-  ops/indices.cpp
+  ops/indexed.cpp
   ops/linalg.cpp
   ops/neighbour_graph.cpp
   ops/network.cpp
-  ops/operands.cpp
   ops/products.cpp
   ops/random.cpp
   ops/rearrange.cpp
   ops/reductions.cpp
-  ops/saved_indices.cpp
-  ops/scatter.cpp
   ops/searching.cpp
   ops/segment.cpp
+  ops/segment_softmax.cpp
   ops/sequence.cpp
-  ops/setitem.cpp
+  ops/sparse_plan.cpp
+  ops/sparse_products.cpp
+  ops/sparse_rows.cpp
+  ops/sparse_softmax.cpp
   ops/subscript.cpp
   ops/user_map.cpp
   ops/views.cpp
+  primitives/apply.cpp
+  primitives/composition.cpp
+  primitives/copies.cpp
+  primitives/creation.cpp
+  primitives/edges.cpp
+  primitives/elementwise.cpp
+  primitives/elimination.cpp
+  primitives/gathers.cpp
+  primitives/indices.cpp
+  primitives/normalization.cpp
+  primitives/operands.cpp
+  primitives/partials.cpp
+  primitives/products.cpp
+  primitives/reductions.cpp
+  primitives/row_softmax.cpp
+  primitives/scans.cpp
+  primitives/scatters.cpp
+  primitives/searching.cpp
+  primitives/segments.cpp
+  primitives/sparse_products.cpp
+  primitives/subscripts.cpp
+  primitives/views.cpp
   simd/copy.cpp
   simd/gather.cpp
   simd/map.cpp
@@ -82,12 +103,7 @@ add_library(xp_host OBJECT
   simd/softmax.cpp
   simd/sparse_product.cpp
   simd/summarize.cpp
-  simd/vector_scatter.cpp
-  sparse/plan.cpp
-  sparse/products.cpp
-  sparse/rows.cpp
-  sparse/segment_softmax.cpp
-  sparse/softmax.cpp)
+  simd/vector_scatter.cpp)
 target_link_libraries(xp_host PRIVATE hwy::hwy)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   target_compile_options(xp_host PRIVATE --host-only)

@@ -9,6 +9,7 @@ endif()
 add_library(
   xp_test_support STATIC
   support/arrays.cpp
+  support/differences.cpp
   support/instruction_sets.cpp
   support/random.cpp
   support/reference.cpp
@@ -19,7 +20,10 @@ target_link_libraries(xp_test_support PUBLIC xp::xp GTest::gtest PRIVATE hwy::hw
 
 add_executable(
   xp_unit_tests
+  autograd/composition_test.cpp
+  autograd/grad_test.cpp
   autograd/gradient_test.cpp
+  autograd/lifetime_test.cpp
   autograd/tape_test.cpp
   core/array_test.cpp
   core/execution_test.cpp
@@ -52,13 +56,15 @@ add_executable(
   ops/sequence_test.cpp
   ops/sigmoid_test.cpp
   ops/sparse_test.cpp
-  ops/view_test.cpp)
+  ops/view_test.cpp
+  primitives/definition_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
-# Two of Philox's known answers lie beyond any counter that a public call reaches.
+# The primitives are tested directly, and two of Philox's known answers lie beyond any counter that a
+# public call reaches.
 target_include_directories(xp_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(xp_unit_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\""
-  XP_HAS_CUBLAS=$<BOOL:${XP_HAS_CUBLAS}> XP_HAS_VENDOR_SORT=$<BOOL:${XP_HAS_VENDOR_SORT}>)
+  $<TARGET_PROPERTY:xp_host,COMPILE_DEFINITIONS>)
 # XP_TEST_FILE gives each file of a batch a namespace of its own.
 set_target_properties(xp_unit_tests xp_test_support PROPERTIES
                       UNITY_BUILD_UNIQUE_ID XP_TEST_FILE)

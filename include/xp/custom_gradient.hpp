@@ -10,15 +10,23 @@
 #include "xp/array.hpp"
 
 namespace xp {
+
+struct CustomGradientOptions {
+  /// Promises that `adjoint` computes with xp's functions on its arguments alone, and not through
+  /// Views, so that a tape can record it. Otherwise a second derivative is a StateError.
+  bool differentiable = false;
+};
+
 namespace detail {
 
 struct CustomFunction {
   enum class Saves : std::uint8_t { nothing, inputs, inputs_and_result };
 
   std::function<Array(const std::vector<Array>& inputs)> forward;
-  /// Takes the result's gradient, followed by what is saved.
+  /// It takes the result's gradient, followed by what is saved.
   std::function<std::vector<Array>(const std::vector<Array>& arguments)> adjoint;
   Saves saves = Saves::nothing;
+  bool adjoint_is_differentiable = false;
 };
 
 Array apply_custom(const CustomFunction& function, const std::vector<Array>& inputs);
@@ -54,7 +62,7 @@ template <class Forward, class Adjoint>
 struct CustomGradient {
   template <class... Inputs>
   Array operator()(const Inputs&... inputs) const {
-    using Saves = CustomFunction::Saves;
+    using Saved = CustomFunction::Saves;
     constexpr std::size_t count = sizeof...(Inputs);
     constexpr std::size_t taken = takes_arrays<Adjoint, 1>()           ? 1
                                   : takes_arrays<Adjoint, count + 1>() ? count + 1
@@ -71,23 +79,25 @@ struct CustomGradient {
          [own = adjoint](const std::vector<Array>& arrays) mutable {
            return gradient_list(call_with(own, arrays, std::make_index_sequence<taken>()));
          },
-         taken == 1 ? Saves::nothing
-                    : (taken == count + 1 ? Saves::inputs : Saves::inputs_and_result)},
+         taken == 1 ? Saved::nothing
+                    : (taken == count + 1 ? Saved::inputs : Saved::inputs_and_result),
+         options.differentiable},
         {Array(inputs)...});
   }
 
   mutable Forward forward;
   Adjoint adjoint;
+  CustomGradientOptions options;
 };
 
 }  // namespace detail
 
-/// A function of arrays that a tape can record. `forward(inputs...)` returns a View or an Array.
-/// `adjoint(gradient[, inputs...[, result]])` returns the gradient of the only input, or a tuple
-/// with one for each. Only what `adjoint` takes is saved.
+/// Makes a function of arrays that a tape can record. `forward(inputs...)` returns a View or an
+/// Array. `adjoint(gradient[, inputs...[, result]])` returns the gradient of the only input, or a
+/// tuple with one for each. Only what `adjoint` takes is saved.
 template <class Forward, class Adjoint>
-auto custom_gradient(Forward forward, Adjoint adjoint) {
-  return detail::CustomGradient<Forward, Adjoint>{std::move(forward), std::move(adjoint)};
+auto custom_gradient(Forward forward, Adjoint adjoint, const CustomGradientOptions& options = {}) {
+  return detail::CustomGradient<Forward, Adjoint>{std::move(forward), std::move(adjoint), options};
 }
 
 }  // namespace xp

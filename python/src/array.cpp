@@ -259,7 +259,6 @@ void bind_array(nb::module_& m) {
       "__init__", [](Array* self, nb::handle object) { new (self) Array(to_array(object)); },
       "obj"_a, "The same as asarray(obj).");
   nb::implicitly_convertible<ForeignArray, Array>();
-  const auto copy = [](const Array& x) { return converted("xp::asarray", x, {}, {}, true); };
   type.def_prop_ro("dtype", &Array::dtype, "The type of the elements.")
       .def_prop_ro("device", &device_of, "Where the elements are.")
       .def_prop_ro("ndim", &Array::ndim, "The number of axes.")
@@ -296,11 +295,11 @@ void bind_array(nb::module_& m) {
             return run_in_xp([&] { return xp::reshape(x, *shape); });
           },
           "As the function. It is not in the standard, but much code that follows it calls this.")
-      .def("__copy__", copy, in_xp)
+      .def("__copy__", &xp::detail::duplicate, in_xp)
       .def(
           "__deepcopy__",
-          [copy](const Array& x, nb::handle /*memo*/) {
-            return run_in_xp([&] { return copy(x); });
+          [](const Array& x, nb::handle /*memo*/) {
+            return run_in_xp([&] { return xp::detail::duplicate(x); });
           },
           "memo"_a.none())
       .def("__len__", &length)

@@ -29,7 +29,7 @@ class Callback {
   std::shared_ptr<PyObject> function_;
 };
 
-Array apply_custom(nb::callable forward, nb::callable adjoint, int saves,
+Array apply_custom(nb::callable forward, nb::callable adjoint, int saves, bool differentiable,
                    const std::vector<Array>& inputs) {
   const CustomFunction function{
       [call = Callback(std::move(forward))](const std::vector<Array>& arrays) {
@@ -38,7 +38,7 @@ Array apply_custom(nb::callable forward, nb::callable adjoint, int saves,
           throw xp::ValueError("xp::custom_gradient: the forward function must return one array");
         return results[0];
       },
-      Callback(std::move(adjoint)), static_cast<CustomFunction::Saves>(saves)};
+      Callback(std::move(adjoint)), static_cast<CustomFunction::Saves>(saves), differentiable};
   return run_in_xp([&] { return xp::detail::apply_custom(function, inputs); });
 }
 
@@ -68,7 +68,17 @@ void bind_gradients(nb::module_& m) {
       .def("reset", &Tape::reset, in_xp,
            "Forgets the recorded calls and the gradients. Leaves stay leaves.");
   m.def("detach", &xp::detach, "x"_a, in_xp, "The same elements, on no tape.");
-  m.def("_apply_custom", &apply_custom, "forward"_a, "adjoint"_a, "saves"_a, "inputs"_a);
+  m.def("_apply_custom", &apply_custom, "forward"_a, "adjoint"_a, "saves"_a, "differentiable"_a,
+        "inputs"_a);
+  m.def(
+      "_grad",
+      [](const Array& y, const std::vector<Array>& inputs, const optional<Array>& cotangent,
+         bool create_graph, bool retain_graph) {
+        return xp::grad(y, inputs, {create_graph, retain_graph, cotangent});
+      },
+      "y"_a, "inputs"_a, "cotangent"_a.none(), "create_graph"_a, "retain_graph"_a, in_xp);
+  m.def("_gradients_of_own_tape", &xp::detail::gradients_of_own_tape, "tape"_a, "value"_a,
+        "leaves"_a, in_xp);
   m.def("_push_recording", [](bool records) {
     recording_switches().push_back(std::make_unique<xp::detail::RecordingSwitch>(records));
   });

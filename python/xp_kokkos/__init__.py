@@ -13,6 +13,7 @@ from xp_kokkos._core import *  # noqa: F403
 from xp_kokkos._core import DType
 from xp_kokkos._core import __version__ as __version__
 from xp_kokkos._gradients import custom_gradient as custom_gradient
+from xp_kokkos._gradients import grad as grad
 from xp_kokkos._gradients import no_grad as no_grad
 from xp_kokkos._gradients import value_and_grad as value_and_grad
 from xp_kokkos._inspection import __array_namespace_info__ as __array_namespace_info__

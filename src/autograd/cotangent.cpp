@@ -1,98 +1,24 @@
 #include "autograd/cotangent.hpp"
 
-#include <cstdlib>
 #include <utility>
 
-#include "ops/composition.hpp"
+#include "xp/arithmetic.hpp"
+#include "xp/detail/creation_ops.hpp"
+#include "xp/shaping.hpp"
+#include "xp/statistics.hpp"
+#include "xp/subscript.hpp"
 
 namespace xp::detail {
 namespace {
 
-Array geometry_of(const Window& window) {
-  return ArrayAccess::make({.shape = window.shape, .strides = window.strides});
-}
-
-// A window's axes in the order of memory: slowest first, each running forwards.
-class MemoryOrder {
- public:
-  explicit MemoryOrder(const Window& window) : window_(window) {
-    for (int axis = 0; axis < window.shape.size(); ++axis) {
-      if (window.shape[axis] == 1) continue;
-      int place = count_++;
-      for (; place > 0 && step(axes_[place - 1]) < step(axis); --place)
-        axes_[place] = axes_[place - 1];
-      axes_[place] = axis;
-    }
-  }
-
-  /// The number of elements, if they fill their span; else -1.
-  int64_t compact_size() const {
-    int64_t size = 1;
-    for (int k = count_ - 1; k >= 0; size *= window_.shape[axes_[k--]]) {
-      if (step(axes_[k]) != size) return -1;
-    }
-    return size;
-  }
-
-  /// From the window's shape.
-  Array sorted(const Array& array) const {
-    Strides strides;
-    int64_t offset = 0;
-    for (int k = 0; k < count_; ++k)
-      strides.push_back(forwards(axes_[k], array.strides()[axes_[k]], offset));
-    return restride(array, sorted_shape(), strides, offset);
-  }
-
-  /// To the window's shape, from any array that lists the same elements in the order of memory.
-  Array unsorted(const Array& listed) const {
-    const Array array = reshape(listed, sorted_shape());
-    Strides strides = dense_strides(window_.shape);
-    int64_t offset = 0;
-    for (int k = 0; k < count_; ++k)
-      strides[axes_[k]] = forwards(axes_[k], array.strides()[k], offset);
-    return restride(array, window_.shape, strides, offset);
-  }
-
- private:
-  int64_t step(int axis) const { return std::abs(window_.strides[axis]); }
-
-  Shape sorted_shape() const {
-    Shape shape;
-    for (int k = 0; k < count_; ++k) shape.push_back(window_.shape[axes_[k]]);
-    return shape;
-  }
-
-  int64_t forwards(int axis, int64_t stride, int64_t& offset) const {
-    if (window_.strides[axis] >= 0) return stride;
-    offset += (window_.shape[axis] - 1) * stride;
-    return -stride;
-  }
-
-  const Window& window_;
-  int axes_[max_rank] = {};
-  int count_ = 0;
-};
-
 void add_in_place(const Array& sum, const Array& term) {
-  const Call call(backward_name, {{"a gradient", &sum}, {"a gradient", &term}});
-  kernels::map(call, Function::add, sum, sum, term);
+  update(gradient_call, StandardFunction::add, sum, term);
 }
 
 }  // namespace
 
-bool Whole::is(const Window& part) const {
-  return part.offset == 0 && same_elements(geometry_of(part), geometry_of(window));
-}
-
-bool Whole::is_covered_by(const Window& part) const {
-  const int64_t size = MemoryOrder(window).compact_size();
-  return is(part) || (size > 0 && MemoryOrder(part).compact_size() == size);
-}
-
-bool is_expendable(const Array& array) {
-  const auto& storage = ArrayAccess::storage(array);
-  return storage.use_count() == 1 && storage->is_pooled() && array.writable() &&
-         !overlaps_itself(array);
+bool is_donatable(const Array& array) {
+  return is_sole_owner(array) && array.writable() && !overlaps_itself(array);
 }
 
 Array sum_to(Array gradient, const Shape& shape) {
@@ -103,82 +29,83 @@ Array sum_to(Array gradient, const Shape& shape) {
       axes.push_back(axis);
   }
   if (!axes.empty()) gradient = sum(gradient, {.axis = axes, .keepdims = true});
-  for (int axis = 0; axis < added; ++axis) gradient = first_slice(gradient);
-  return gradient;
-}
-
-Executor executor_for(const Whole& whole) {
-  const char* name = reported_name(backward_name);
-  return Executor(name, choose_instance(name, {}, {})).reaching(whole.space);
+  if (added <= 0) return gradient;
+  return reshape(gradient, slice_axes(gradient.shape(), added, gradient.ndim()));
 }
 
 Array Cotangent::converted(const Array& gradient) const {
-  if (gradient.space() == whole_.space || gradient.space() == Space::shared)
-    return cast_to(gradient, whole_.dtype);
-  const Executor exec = executor_for(whole_);
-  Array moved = exec.allocate(gradient.shape(), whole_.dtype);
-  copy_across(exec, moved, gradient);
-  return moved;
+  if (gradient.space() == base_.space || gradient.space() == Space::shared) {
+    if (gradient.dtype() == base_.dtype) return gradient;
+    return convert(gradient, {gradient_call, base_.dtype}, {});
+  }
+  const InstanceFrame side(base_.instance(), false);
+  return convert(gradient, {.name = gradient_call, .dtype = base_.dtype, .to_instance = true}, {});
 }
 
 void Cotangent::add(const Window& window, Array gradient) {
-  const Array geometry = geometry_of(window);
-  if (geometry.size() == 0) return;
-  const Window distinct{without_repeats(geometry).shape(), window.strides, window.offset};
+  const Array layout = window.layout();
+  if (layout.size() == 0) return;
+  // An element that the window repeats gets the sum over its repeats.
+  const Window distinct{without_repeats(layout).shape(), window.strides, window.offset};
   if (distinct.shape != window.shape)
-    gradient = sum_to(stretch_to(gradient, window.shape), distinct.shape);
+    gradient = sum_to(broadcast_to(gradient, window.shape), distinct.shape);
   gradient = converted(gradient);
-  if (gradient.shape() != distinct.shape) gradient = stretch_to(gradient, distinct.shape);
+  if (gradient.shape() != distinct.shape) gradient = broadcast_to(gradient, distinct.shape);
 
-  if (whole_.is(distinct)) return add_whole(std::move(gradient));
-  if (whole_.is_covered_by(distinct)) {
-    gradient = MemoryOrder(whole_.window).unsorted(MemoryOrder(distinct).sorted(gradient));
-    return add_whole(std::move(gradient));
+  if (base_.is(distinct)) return add_to_all(std::move(gradient));
+  if (base_.is_covered_by(distinct)) {
+    gradient = rearranged(gradient, distinct, base_.window);
+    return add_to_all(std::move(gradient));
   }
-  if (overlaps_itself(geometry_of(distinct))) return add_overlapping(distinct, gradient);
+  if (overlaps_itself(distinct.layout())) return add_overlapping(distinct, gradient);
   add_in_place(writable(distinct), gradient);
 }
 
-void Cotangent::absorb(Cotangent& other) {
-  if (!sum_) has_room_ = other.has_room_;
-  add_whole(other.take());
+void Cotangent::absorb(Cotangent& later) {
+  if (!later.sum_) return;
+  if (!sum_) has_room_ = later.has_room_;
+  add_to_all(later.take(base_.window));
 }
 
-void Cotangent::add_whole(Array gradient) {
+void Cotangent::add_to_all(Array gradient) {
   if (!sum_) {
     sum_ = std::move(gradient);
-  } else if (is_expendable(*sum_)) {
+  } else if (is_donatable(*sum_)) {
     add_in_place(*sum_, gradient);
-  } else if (is_expendable(gradient)) {
+  } else if (is_donatable(gradient)) {
     add_in_place(gradient, *sum_);
     sum_ = std::move(gradient);
     has_room_ = false;
   } else {
-    sum_ = *sum_ + gradient;
+    sum_ = xp::add(*sum_, gradient);
     has_room_ = false;
   }
 }
 
+// Only as_strided gives such a window. Its gradient is a scatter by each element's address.
 void Cotangent::add_overlapping(const Window& window, const Array& gradient) {
-  const Call call(backward_name, {{"a gradient", &gradient}});
   const Span span = span_of(window.shape, window.strides);
-  const Array places = restride(iota(call, span.size()), window.shape, window.strides, -span.first);
+  const Array addresses = make_arange(
+      {.name = gradient_call, .shape = {}, .dtype = int64, .like = &gradient}, 0, span.size(), 1);
+  const Array places = restride(addresses, window.shape, window.strides, -span.first);
   combine_at(Combine::sum, writable({{span.size()}, {1}, window.offset + span.first}),
              {reshape(places, {-1})}, {reshape(gradient, {-1})}, {Indices::unchecked, true});
 }
 
 Array Cotangent::writable(const Window& window) {
-  const Window& all = whole_.window;
-  const bool is_laid_out = sum_ && is_expendable(*sum_) &&
-                           whole_.is({sum_->shape(), sum_->strides()}) &&
-                           (has_room_ || MemoryOrder(all).compact_size() >= 0);
+  // A window's strides mean something only in memory that is laid out as the base is.
+  const bool is_laid_out = sum_ && is_donatable(*sum_) &&
+                           base_.is({sum_->shape(), sum_->strides()}) &&
+                           (has_room_ || base_.is_compact());
   if (!is_laid_out) {
-    const Executor exec = executor_for(whole_);
-    const Span span = geometry_of(all).size() == 0 ? Span{0, -1} : span_of(all.shape, all.strides);
-    const Array memory = exec.allocate({span.size()}, whole_.dtype);
+    const InstanceFrame side(base_.instance(), false);
+    const Window& all = base_.window;
+    const int64_t size = all.layout().size();
+    const Span span = size == 0 ? Span{0, -1} : span_of(all.shape, all.strides);
+    const Creation creation{gradient_call, {span.size()}, base_.dtype};
+    const Array memory = sum_ && span.size() == size ? make_empty(creation) : make_zeros(creation);
     const Array fresh = restride(memory, all.shape, all.strides, -span.first);
-    if (!sum_ || span.size() != fresh.size()) kernels::fill(exec, memory, {});
-    if (sum_) kernels::copy(exec, fresh, *sum_);
+    if (sum_) setitem(fresh, {}, *sum_);
     sum_ = fresh;
     has_room_ = true;
   }
@@ -186,15 +113,16 @@ Array Cotangent::writable(const Window& window) {
 }
 
 Array Cotangent::read(const Window& window) {
-  if (sum_ && whole_.is(window)) return *sum_;
-  if (sum_ && whole_.is_covered_by(window))
-    return MemoryOrder(window).unsorted(MemoryOrder(whole_.window).sorted(*sum_));
-  return dense_copy(writable(window), whole_.dtype);
+  if (!base_.is_covered_by(window))
+    return convert(writable(window), {.name = gradient_call, .copy = true}, {});
+  if (!sum_) writable(base_.window);
+  return base_.is(window) ? *sum_ : rearranged(*sum_, base_.window, window);
 }
 
-Array Cotangent::take() {
-  if (!sum_) writable(whole_.window);
-  return *std::exchange(sum_, std::nullopt);
+Array Cotangent::take(const Window& window) {
+  Array all = read(window);
+  sum_.reset();
+  return all;
 }
 
 }  // namespace xp::detail

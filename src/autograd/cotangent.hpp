@@ -1,71 +1,43 @@
 #pragma once
 
-// The tape knows blocks of memory, and windows on them. Every view of a tracked array is such a
-// window, so one rule, here, is the gradient of slicing, reshaping, broadcasting and the rest.
+// Sums the gradients that reach one version of a base. It computes with public functions alone, so
+// its work is recorded like any other when a pass creates a graph.
 
-#include <cstdint>
 #include <optional>
 
-#include "core/call.hpp"
+#include "autograd/window.hpp"
 
 namespace xp::detail {
 
-inline constexpr const char* backward_name = "xp::Tape::backward";
-
-/// `offset` counts elements from the first of the whole.
-struct Window {
-  Shape shape;
-  Strides strides;
-  int64_t offset = 0;
-
-  friend bool operator==(const Window&, const Window&) = default;
-};
-
-/// The array that a tape follows. No two of its elements overlap.
-struct Whole {
-  Window window;
-  DType dtype;
-  /// The host or the device, where its gradient is made.
-  Space space;
-
-  /// Whether `part` has each of its elements once, in any order.
-  bool is_covered_by(const Window& part) const;
-  bool is(const Window& part) const;
-};
-
-/// Where the gradient of a whole is computed.
-Executor executor_for(const Whole& whole);
-
-/// The gradient that a backward pass has gathered for a whole. While only one array has arrived,
-/// that array is held as it is.
+/// While only one gradient has arrived, that array is held as it is, with no copy.
 class Cotangent {
  public:
-  explicit Cotangent(const Whole& whole) : whole_(whole) {}
+  explicit Cotangent(const Base& base) : base_(base) {}
 
   /// `gradient` has the window's shape or broadcasts to it, in any float dtype and memory space.
   void add(const Window& window, Array gradient);
-  /// Adds, and empties, the cotangent of the same memory at another time.
-  void absorb(Cotangent& other);
-  /// The window's part, to add to or change in place. Its elements must not overlap.
+  /// Adds, and empties, the cotangent of a later version of the same base.
+  void absorb(Cotangent& later);
+  /// Returns the window's part of the sum, to be changed in place. Its elements must not overlap.
   Array writable(const Window& window);
-  /// The window's part, which nothing will write.
+  /// Returns the window's part of the sum, which later changes to the sum do not reach.
   Array read(const Window& window);
-  /// All of it, in the whole's shape. This leaves the cotangent empty.
-  Array take();
+  /// Returns the whole sum through a window that covers the base, and leaves the cotangent empty.
+  Array take(const Window& window);
 
  private:
   Array converted(const Array& gradient) const;
-  void add_whole(Array gradient);
+  void add_to_all(Array gradient);
   void add_overlapping(const Window& window, const Array& gradient);
 
-  const Whole& whole_;
+  const Base& base_;
   std::optional<Array> sum_;
-  /// Whether `sum_` also owns the gaps between the whole's elements.
+  /// Whether `sum_` also owns the gaps between the base's elements, which as_strided can reach.
   bool has_room_ = false;
 };
 
-/// Whether the caller may write to `array` without anyone noticing.
-bool is_expendable(const Array& array);
+/// Whether the holder of `array` may donate its memory, since nothing else can see a write to it.
+bool is_donatable(const Array& array);
 
 /// Undoes the broadcasting of `shape`. Axes that are not summed may still have extent 1.
 Array sum_to(Array gradient, const Shape& shape);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/message.hpp"
 #include "xp/tape.hpp"
 
 namespace xp::detail {
@@ -9,19 +10,16 @@ namespace {
 
 thread_local bool thread_records = true;
 
-// Destroying a node destroys its inputs. They wait here, so that depth costs no stack.
-thread_local std::vector<Contents>* awaiting_destruction = nullptr;
-
-void destroy(Contents contents) {
-  if (awaiting_destruction != nullptr) return awaiting_destruction->push_back(std::move(contents));
-  std::vector<Contents> waiting;
-  awaiting_destruction = &waiting;
-  contents = {};
-  while (!waiting.empty()) {
-    const Contents next = std::move(waiting.back());
-    waiting.pop_back();
-  }
-  awaiting_destruction = nullptr;
+// Destroying a node releases its operands' nodes. They wait in a list that is threaded through the
+// nodes themselves, so that a long chain needs neither stack nor memory.
+void destroy(Node* node) {
+  thread_local Node* waiting = nullptr;
+  thread_local bool is_destroying = false;
+  node->tape->unlist(*node);
+  node->next_to_destroy = std::exchange(waiting, node);
+  if (std::exchange(is_destroying, true)) return;
+  while (waiting != nullptr) delete std::exchange(waiting, waiting->next_to_destroy);
+  is_destroying = false;
 }
 
 }  // namespace
@@ -32,20 +30,27 @@ RecordingSwitch::~RecordingSwitch() { thread_records = outer_; }
 
 bool is_recording() { return thread_records; }
 
-Node::Node(std::shared_ptr<Recording> owner, const char* call, Kind how, const Whole& memory)
-    : tape(std::move(owner)), name(call), kind(how), whole(memory), written(memory.window) {
-  tape->enlist(*this);
+std::shared_ptr<Node> Node::make(std::shared_ptr<Recording> tape, const char* name, Kind kind,
+                                 const Base& base) {
+  std::unique_ptr<Node> node(new Node{std::move(tape), name, kind, base});
+  node->tape->enlist(*node);
+  return {node.release(), destroy};
 }
 
-Node::~Node() {
-  tape->unlist(*this);
-  destroy(std::move(contents));
+Recording::PassInProgress::PassInProgress(std::shared_ptr<Recording> tape)
+    : tape_(std::move(tape)) {
+  ++tape_->passes_;
+}
+
+Recording::PassInProgress::~PassInProgress() {
+  if (--tape_->passes_ == 0 && !tape_->is_open_) tape_->forget_records();
 }
 
 void Recording::enlist(Node& node) {
   const std::lock_guard lock(mutex_);
-  node.number = ++count_;
   node.entry = nodes_.insert(nodes_.end(), &node);
+  node.number = ++count_;
+  node.resets_seen = resets_;
 }
 
 void Recording::unlist(Node& node) {
@@ -53,86 +58,109 @@ void Recording::unlist(Node& node) {
   if (node.state != Node::State::forgotten) nodes_.erase(node.entry);
 }
 
-void Recording::keep(const std::shared_ptr<Node>& leaf) {
-  const std::lock_guard lock(mutex_);
-  if (!std::exchange(leaf->is_kept, true)) kept_.push_back(leaf);
-}
-
 std::vector<Array> Recording::gradients() {
   const std::lock_guard lock(mutex_);
   std::vector<Array> all;
   for (const Node* node : nodes_) {
-    if (node->contents.gradient) all.push_back(*node->contents.gradient);
+    if (node->record.gradient) all.push_back(*node->record.gradient);
   }
   return all;
 }
 
+void Recording::forget_records() {
+  ++resets_;
+  for (;;) {
+    // The record outlives the lock, because destroying the nodes that it holds takes the lock.
+    Record dropped;
+    const std::lock_guard lock(mutex_);
+    if (nodes_.empty() || nodes_.front()->resets_seen == resets_) return;
+    Node& node = *nodes_.front();
+    std::swap(dropped, node.record);
+    node.resets_seen = resets_;
+    if (node.kind == Node::Kind::leaf) {
+      nodes_.splice(nodes_.end(), nodes_, nodes_.begin());
+    } else {
+      node.state = Node::State::forgotten;
+      nodes_.pop_front();
+    }
+  }
+}
+
 void Recording::reset() {
-  // These outlive the lock, because destroying a node takes it.
-  std::vector<Contents> dropped;
-  std::vector<std::shared_ptr<Node>> leaves;
-  const std::lock_guard lock(mutex_);
-  leaves.swap(kept_);
-  dropped.reserve(nodes_.size());
-  std::erase_if(nodes_, [&](Node* node) {
-    dropped.push_back(std::exchange(node->contents, {}));
-    node->is_kept = false;
-    if (node->kind != Node::Kind::leaf) node->state = Node::State::forgotten;
-    return node->state == Node::State::forgotten;
-  });
+  if (passes_ > 0) {
+    fail<StateError>("xp::Tape::reset",
+                     "a backward pass is running on this tape; reset it after that pass, and not "
+                     "from an adjoint");
+  }
+  forget_records();
 }
 
 void Recording::close() {
-  open_ = false;
-  reset();
+  is_open_ = false;
+  if (passes_ == 0) forget_records();
 }
 
-const std::shared_ptr<Node>& Track::current() {
+const std::shared_ptr<Node>& Versions::current() {
   static const std::shared_ptr<Node> none;
   if (!latest || !latest->tape->is_open()) return none;
   return leaf && latest->state == Node::State::forgotten ? leaf : latest;
 }
 
-Window Track::window_of(const Array& part) const {
+Window Versions::window_of(const Array& part) const {
   return {part.shape(), part.strides(),
-          part.size() == 0 ? 0 : (bytes_of(part) - origin) / itemsize(whole.dtype)};
+          part.size() == 0 ? 0 : (bytes_of(part) - origin) / itemsize(base.dtype)};
 }
 
-void Track::advance(const std::shared_ptr<Node>& change) {
+void Versions::advance(const std::shared_ptr<Node>& change) {
   std::shared_ptr<Node> before = current();
   if (change->kind == Node::Kind::assignment) {
     // A buffer that is filled afresh on each step must not lead back to the steps before.
-    if (whole.is_covered_by(change->written)) before = leaf;
+    if (base.is_covered_by(change->written)) before = leaf;
     while (before && before->kind == Node::Kind::assignment &&
-           before->state == Node::State::ready && before->written == change->written)
-      before = std::shared_ptr(before->contents.before);
+           before->state != Node::State::forgotten && before->written == change->written)
+      before = std::shared_ptr(before->record.before);
     if (before && before->state == Node::State::forgotten) before = leaf;
   }
   // New values for the whole of a leaf, as on each step of a simulation, leave it a leaf.
-  const bool is_constant = change->contents.inputs.empty();
-  const bool starts_afresh = is_constant && (!before || whole.is_covered_by(change->written));
-  change->contents.before = std::move(before);
+  const bool is_constant = change->record.operands.empty();
+  const bool starts_afresh = is_constant && (!before || base.is_covered_by(change->written));
+  change->record.before = std::move(before);
   latest = starts_afresh ? leaf : change;
 }
 
-void Track::overwrite(const char* call, const Array& part) {
+void Versions::overwrite(const char* call, const Array& part) {
   if (!thread_records || !current()) return;
-  const auto change = std::make_shared<Node>(latest->tape, call, Node::Kind::assignment, whole);
+  const std::shared_ptr<Node> change = Node::make(latest->tape, call, Node::Kind::assignment, base);
   change->written = window_of(part);
   advance(change);
 }
 
-Track* track_of(const Array& array) {
-  const auto& storage = ArrayAccess::storage(array);
-  auto* track = storage ? static_cast<Track*>(storage->history.get()) : nullptr;
-  return track != nullptr && track->current() ? track : nullptr;
+Versions* versions_of(const Array& array) {
+  if (!has_history(&array)) return nullptr;
+  auto* versions = static_cast<Versions*>(ArrayAccess::storage(array)->history.get());
+  return versions->current() ? versions : nullptr;
 }
 
-Track& start_track(const Array& array) {
+Versions& start_versions(const Array& array) {
   auto& history = ArrayAccess::storage(array)->history;
-  history = std::make_unique<Track>(
-      bytes_of(array), Whole{{array.shape(), array.strides()}, array.dtype(), side_of(array)});
-  return static_cast<Track&>(*history);
+  history = std::make_unique<Versions>(
+      bytes_of(array), Base{{array.shape(), array.strides()}, array.dtype(), side_of(array)});
+  return static_cast<Versions&>(*history);
+}
+
+Edge edge_to(const Array& array) {
+  Versions* versions = versions_of(array);
+  if (versions == nullptr) return {nullptr, {array.shape(), array.strides()}};
+  return {versions->current(), versions->window_of(array)};
+}
+
+Array as_result(std::shared_ptr<Recording> tape, const char* name, const Array& value,
+                Record record) {
+  Array tracked = alias_of(value);
+  Versions& versions = start_versions(tracked);
+  versions.latest = Node::make(std::move(tape), name, Node::Kind::result, versions.base);
+  versions.latest->record = std::move(record);
+  return tracked;
 }
 
 }  // namespace xp::detail

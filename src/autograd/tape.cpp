@@ -3,7 +3,10 @@
 #include <utility>
 
 #include "autograd/backward.hpp"
-#include "ops/composition.hpp"
+#include "core/message.hpp"
+#include "xp/detail/creation_ops.hpp"
+#include "xp/shaping.hpp"
+#include "xp/subscript.hpp"
 
 namespace xp {
 namespace detail {
@@ -17,29 +20,84 @@ struct TapeAccess {
 
 namespace {
 
-// Null unless `x` is a whole leaf.
+// Returns null unless `x` is a whole leaf.
 std::shared_ptr<Node> leaf_node(const Array& x) {
-  const Track* track = track_of(x);
-  return track != nullptr && track->whole.is(track->window_of(x)) ? track->leaf : nullptr;
+  const Versions* versions = versions_of(x);
+  return versions != nullptr && versions->base.is(versions->window_of(x)) ? versions->leaf
+                                                                          : nullptr;
+}
+
+Array as_leaf(std::shared_ptr<Recording> tape, const char* name, const Array& x) {
+  Array leaf = alias_of(x);
+  Versions& versions = start_versions(leaf);
+  versions.leaf = versions.latest =
+      Node::make(std::move(tape), name, Node::Kind::leaf, versions.base);
+  return leaf;
 }
 
 void fill_with_zeros(const char* name, const Array& gradient) {
+  const NoGrad untracked;
   const Call call(name, {{"the gradient", &gradient}});
-  call.require_writable("the gradient", gradient);
-  kernels::fill(call, gradient, {});
+  setitem(gradient, {}, 0);
 }
 
-Edge root_of(const char* name, const Tape& tape, const Array& y) {
+void require_real(const char* name, const char* argument, const Array& array) {
+  if (is_float(array.dtype())) return;
+  fail<TypeError>(name, argument, " must hold float32 or float64, but has dtype ", array.dtype());
+}
+
+Edge root_of(const char* name, const Array& y) {
   require_initialized(name);
-  Track* track = track_of(y);
-  if (track == nullptr) {
+  Edge root = edge_to(y);
+  if (!root.node) {
     fail<StateError>(name, "y, of dtype ", y.dtype(),
                      ", is on no tape: it depends on no leaf, or only through xp::detach, "
-                     "xp::NoGrad, a View, or a result that is not a float");
+                     "xp::NoGrad, a View, a gradient taken without create_graph, or a result that "
+                     "is not a float");
   }
-  if (track->current()->tape != TapeAccess::recording(name, tape))
+  return root;
+}
+
+// Returns the gradient of `y` that a pass starts from: the caller's cotangent, or else 1.
+Array seed_for(const char* name, const Array& y, const Array* cotangent) {
+  const Call call(name, {{"y", &y}, {"the cotangent", cotangent}});
+  if (cotangent == nullptr) {
+    if (y.size() != 1) {
+      fail<ShapeError>(name, "y has shape ", y.shape(),
+                       ", so it needs a cotangent; without one it must have one element");
+    }
+    return make_ones({name, y.shape(), y.dtype()});
+  }
+  require_real(name, "the cotangent", *cotangent);
+  if (cotangent->shape() != y.shape()) {
+    fail<ShapeError>(name, "the cotangent has shape ", cotangent->shape(), ", but y has shape ",
+                     y.shape());
+  }
+  return *cotangent;
+}
+
+void run_backward(const Tape& tape, const Array& y, const Array* cotangent, bool retain_graph) {
+  constexpr const char* name = "xp::Tape::backward";
+  const Edge root = root_of(name, y);
+  if (root.node->tape != TapeAccess::recording(name, tape))
     fail<StateError>(name, "y is on another tape");
-  return {track->current(), track->window_of(y)};
+  backward_to_leaves(name, root, seed_for(name, y, cotangent), retain_graph);
+}
+
+Edge input_of(const char* name, const Edge& root, const Array& x, std::size_t position) {
+  Edge input = edge_to(x);
+  if (!input.node) {
+    fail<StateError>(name, "input ", position,
+                     " is on no tape; make it a leaf with xp::Tape::leaf before computing y");
+  }
+  if (input.node->tape != root.node->tape)
+    fail<StateError>(name, "input ", position, " and y are on two different tapes");
+  require_real(name, "an input", x);
+  if (overlaps_itself(x)) {
+    fail<ValueError>(name, "the elements of input ", position,
+                     " overlap each other; ask for the gradient of the array that it is a view of");
+  }
+  return input;
 }
 
 }  // namespace
@@ -59,23 +117,44 @@ Tape* tape_for_leaf(const char* name, bool requires_grad, TapeReference tape,
 Array make_leaf(const char* name, Tape& tape, const Array& x) {
   const Call call(name, {{"x", &x}});
   const std::shared_ptr<Recording>& recording = TapeAccess::recording(name, tape);
-  require_floats(call, "a leaf", x);
-  if (Track* track = track_of(x)) {
-    if (track->current()->tape != recording)
+  require_real(call.name(), "a leaf", x);
+  if (Versions* versions = versions_of(x)) {
+    if (versions->current()->tape != recording)
       fail<StateError>(name, "x is on another tape; take it off with xp::detach");
-    if (leaf_node(x) == track->current()) return x;
+    if (leaf_node(x) == versions->current()) return x;
   }
   const NoGrad untracked;
   // Each element of a leaf has a gradient of its own, so none may share memory with another.
-  Array leaf = alias_of(overlaps_itself(x) ? dense_copy(x, x.dtype()) : x);
-  Track& track = start_track(leaf);
-  track.leaf = track.latest =
-      std::make_shared<Node>(recording, name, Node::Kind::leaf, track.whole);
-  return leaf;
+  return as_leaf(recording, name, overlaps_itself(x) ? reshape(x, x.shape(), {.copy = true}) : x);
+}
+
+Array duplicate(const Array& x) {
+  Conversion copying{.name = "xp::asarray", .copy = true};
+  const std::shared_ptr<Node> original = leaf_node(x);
+  if (!original) return convert(x, copying, {});
+  copying.detaches = true;
+  Array copy = as_leaf(original->tape, original->name, convert(x, copying, {}));
+  if (const std::optional<Array>& gradient = original->record.gradient)
+    leaf_node(copy)->record.gradient = convert(*gradient, copying, {});
+  return copy;
 }
 
 Array leaf_of_own_tape(Tape& tape, const Array& x) {
   return make_leaf("xp::value_and_grad", tape, x);
+}
+
+std::vector<Array> gradients_of_own_tape(Tape& tape, const Array& value,
+                                         const std::vector<Array>& leaves) {
+  tape.backward(value);
+  std::vector<Array> gradients;
+  gradients.reserve(leaves.size());
+  for (const Array& leaf : leaves) {
+    gradients.push_back(
+        leaf.has_grad()
+            ? leaf.grad()
+            : make_zeros({.name = "xp::value_and_grad", .shape = leaf.shape(), .like = &leaf}));
+  }
+  return gradients;
 }
 
 }  // namespace detail
@@ -97,26 +176,32 @@ Tape& Tape::operator=(Tape&& other) noexcept {
 Array Tape::leaf(const Array& x) { return make_leaf("xp::Tape::leaf", *this, x); }
 
 void Tape::backward(const Array& y, const BackwardOptions& options) {
-  constexpr const char* name = "xp::Tape::backward";
-  const Edge root = root_of(name, *this, y);
-  if (y.size() != 1) {
-    fail<ShapeError>(name, "y has shape ", y.shape(),
-                     ", so it needs a cotangent; without one it must have one element");
-  }
-  const Array one = filled_with(Call(name, {{"y", &y}}), y.shape(), y.dtype(), 1);
-  run_backward(root, one, options.retain_graph);
+  run_backward(*this, y, nullptr, options.retain_graph);
 }
 
 void Tape::backward(const Array& y, const Array& cotangent, const BackwardOptions& options) {
-  constexpr const char* name = "xp::Tape::backward";
-  const Edge root = root_of(name, *this, y);
-  require_floats(Call(name, {{"y", &y}, {"the cotangent", &cotangent}}), "the cotangent",
-                 cotangent);
-  if (cotangent.shape() != y.shape()) {
-    fail<ShapeError>(name, "the cotangent has shape ", cotangent.shape(), ", but y has shape ",
-                     y.shape());
+  run_backward(*this, y, &cotangent, options.retain_graph);
+}
+
+std::vector<Array> grad(const Array& y, const std::vector<Array>& inputs,
+                        const GradOptions& options) {
+  constexpr const char* name = "xp::grad";
+  const Edge root = root_of(name, y);
+  std::vector<Edge> edges;
+  edges.reserve(inputs.size());
+  for (const Array& x : inputs) edges.push_back(input_of(name, root, x, edges.size()));
+  const Array* cotangent = options.cotangent ? &*options.cotangent : nullptr;
+  if (options.create_graph && cotangent != nullptr) {
+    const Edge seed = edge_to(*cotangent);
+    if (seed.node && seed.node->tape != root.node->tape)
+      fail<StateError>(name, "the cotangent and y are on two different tapes");
   }
-  run_backward(root, cotangent, options.retain_graph);
+  return backward_to_inputs(name, root, seed_for(name, y, cotangent), edges, options.retain_graph,
+                            options.create_graph);
+}
+
+Array grad(const Array& y, const Array& x, const GradOptions& options) {
+  return grad(y, std::vector{x}, options).front();
 }
 
 void Tape::zero_grad() {
@@ -127,11 +212,11 @@ void Tape::zero_grad() {
 
 void Tape::reset() { TapeAccess::recording("xp::Tape::reset", *this)->reset(); }
 
-bool Array::requires_grad() const { return track_of(*this) != nullptr; }
+bool Array::requires_grad() const { return versions_of(*this) != nullptr; }
 
 bool Array::has_grad() const {
   const std::shared_ptr<Node> leaf = leaf_node(*this);
-  return leaf && leaf->contents.gradient;
+  return leaf && leaf->record.gradient;
 }
 
 const Array& Array::grad() const {
@@ -140,17 +225,17 @@ const Array& Array::grad() const {
     fail<StateError>(name, "the array is on no tape; make it a leaf with xp::Tape::leaf");
   const std::shared_ptr<Node> leaf = leaf_node(*this);
   if (!leaf) fail<StateError>(name, "only a leaf has a gradient, not a result or a view of a leaf");
-  if (!leaf->contents.gradient) {
+  if (!leaf->record.gradient) {
     fail<StateError>(name,
                      "no backward pass has reached this leaf since it was made or the tape was "
                      "reset");
   }
-  leaf->tape->keep(leaf);
-  return *leaf->contents.gradient;
+  leaf->record.self = leaf;
+  return *leaf->record.gradient;
 }
 
 void Array::zero_grad() const {
-  if (has_grad()) fill_with_zeros("xp::Array::zero_grad", *leaf_node(*this)->contents.gradient);
+  if (has_grad()) fill_with_zeros("xp::Array::zero_grad", *leaf_node(*this)->record.gradient);
 }
 
 Array Array::detach() const { return alias_of(*this); }

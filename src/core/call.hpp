@@ -43,7 +43,16 @@ class Call : public Executor {
   mutable int exceptions_before_ = 0;
 };
 
-/// The name for errors: that of the call in progress, if there is one.
+/// Whoever applies a primitive or checks an operand. A view opens no Call, and so gives its name.
+struct Caller {
+  Caller(const Call& open) : name(open.name()), call(&open) {}
+  Caller(const char* call_name) : name(call_name) {}
+
+  const char* name;
+  const Call* call = nullptr;
+};
+
+/// Returns the name for errors, which is that of the call in progress, if there is one.
 const char* reported_name(const char* name);
 
 /// Announces kernels that will use the array. Its owner learns of the instance, and memory that

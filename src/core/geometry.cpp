@@ -85,6 +85,46 @@ Shape with_extent(Shape shape, int axis, int64_t extent) {
   return shape;
 }
 
+Shape broadcast_pair(const char* call, const Shape& a, const Shape& b) {
+  Shape shape = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  for (int axis = 0; axis < shorter.size(); ++axis) {
+    int64_t& extent = shape[axis + shape.size() - shorter.size()];
+    if (shorter[axis] == 1 || shorter[axis] == extent) continue;
+    if (extent != 1) fail<ShapeError>(call, "the shapes ", a, " and ", b, " do not broadcast");
+    extent = shorter[axis];
+  }
+  return shape;
+}
+
+Shape joined(Shape front, const Shape& back) {
+  for (const int64_t extent : back) front.push_back(extent);
+  return front;
+}
+
+int64_t size_of(const char* call, const Shape& shape) { return checked_bytes(call, shape, bool_); }
+
+Shape resolve_axes(const char* call, const char* argument, const Axes& axes, int rank) {
+  Shape resolved;
+  if (!axes.list()) {
+    for (int axis = 0; axis < rank; ++axis) resolved.push_back(axis);
+    return resolved;
+  }
+  for (const int64_t given : *axes.list()) {
+    const int axis = resolve_axis(call, argument, given, rank);
+    if (std::ranges::count(resolved, axis) > 0)
+      fail<ValueError>(call, argument, " = ", *axes.list(), " repeats axis ", axis);
+    resolved.push_back(axis);
+  }
+  return resolved;
+}
+
+AxisSet axis_set(const Shape& resolved) {
+  AxisSet set;
+  for (const int64_t axis : resolved) set.set(static_cast<std::size_t>(axis));
+  return set;
+}
+
 Array restride(const Array& array, const Shape& shape, const Strides& strides, int64_t offset) {
   Descriptor descriptor = ArrayAccess::descriptor(array);
   if (descriptor.data != nullptr)

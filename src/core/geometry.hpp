@@ -2,8 +2,10 @@
 
 // Shapes, strides and the memory that they cover. Nothing here touches an element.
 
+#include <bitset>
 #include <cstdint>
 
+#include "xp/axes.hpp"
 #include "xp/detail/ops.hpp"
 
 namespace xp::detail {
@@ -26,6 +28,17 @@ Order order_of(const Array& array);
 /// The axes [begin, end) of a shape.
 Shape slice_axes(const Shape& shape, int begin, int end);
 Shape with_extent(Shape shape, int axis, int64_t extent);
+Shape joined(Shape front, const Shape& back);
+/// Returns the number of elements, and throws a ValueError if it overflows.
+int64_t size_of(const char* call, const Shape& shape);
+/// Returns the shape that both broadcast to, and throws a ShapeError if there is none.
+Shape broadcast_pair(const char* call, const Shape& a, const Shape& b);
+
+/// Returns each axis in [0, rank), in the order given, or all of them if `axes` is unset. A
+/// repeated one is a ValueError.
+Shape resolve_axes(const char* call, const char* argument, const Axes& axes, int rank);
+using AxisSet = std::bitset<max_rank>;
+AxisSet axis_set(const Shape& resolved);
 
 /// The same memory and owner under another shape, `offset` elements further on.
 Array restride(const Array& array, const Shape& shape, const Strides& strides, int64_t offset = 0);

@@ -53,6 +53,20 @@ struct Placement {
 
 }  // namespace
 
+std::vector<Argument> arguments_of(const char* name, const std::vector<Array>& arrays) {
+  std::vector<Argument> arguments;
+  arguments.reserve(arrays.size());
+  for (const Array& array : arrays) arguments.push_back({name, &array});
+  return arguments;
+}
+
+std::vector<const Array*> addresses_of(const std::vector<Array>& arrays) {
+  std::vector<const Array*> addresses;
+  addresses.reserve(arrays.size());
+  for (const Array& array : arrays) addresses.push_back(&array);
+  return addresses;
+}
+
 Instance choose_instance(const char* call, std::span<const Argument> arguments,
                          Destination destination) {
   require_initialized(call);

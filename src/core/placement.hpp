@@ -3,6 +3,7 @@
 // This header chooses the instance that a call runs on, from where its operands lie.
 
 #include <span>
+#include <vector>
 
 #include "xp/detail/ops.hpp"
 
@@ -14,6 +15,9 @@ struct Argument {
   const char* name;
   const Array* array;
 };
+
+std::vector<Argument> arguments_of(const char* name, const std::vector<Array>& arrays);
+std::vector<const Array*> addresses_of(const std::vector<Array>& arrays);
 
 /// Returns the innermost instance that reaches every operand, or else the default instance of the
 /// side that the operands live on. Throws a TypeError if no one instance reaches them all, or if a

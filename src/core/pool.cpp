@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 #include <mutex>
+#include <new>
 #include <vector>
 
 #ifdef __linux__
@@ -47,6 +48,8 @@ class Pool {
     const std::lock_guard lock(mutex_);
     if (!take_cached(block, bytes)) {
       drain_at_finalize();
+      // Releasing must not allocate, so the cache always has room for every block that exists.
+      if (blocks_ == cached_.capacity()) cached_.reserve(2 * blocks_ + 16);
       // The cache may be as large as the most that was ever in use.
       peak_ = std::max(peak_, usage_.bytes_in_use + block.capacity);
       trim(std::max(peak_, always_kept));
@@ -58,6 +61,7 @@ class Pool {
         block.data = runtime::allocate(instance, bytes);
       }
       if (block.data == nullptr) return block;
+      ++blocks_;
       if (!on_device) advise_huge_pages(block.data, block.capacity);
     }
     usage_.bytes_in_use += block.capacity;
@@ -127,6 +131,7 @@ class Pool {
     for (; block != cached_.end() && usage_.bytes_cached > limit; ++block) {
       runtime::deallocate(block->space, block->data, block->capacity);
       usage_.bytes_cached -= block->capacity;
+      --blocks_;
     }
     cached_.erase(cached_.begin(), block);
   }
@@ -144,6 +149,7 @@ class Pool {
 
   std::mutex mutex_;
   std::vector<Block> cached_;
+  std::size_t blocks_ = 0;
   std::vector<SideCache> side_caches_;
   MemoryUsage usage_;
   int64_t peak_ = 0;
@@ -185,7 +191,12 @@ PooledMemory acquire_memory(Instance instance, int64_t bytes) {
   if (bytes > std::numeric_limits<int64_t>::max() / 2) return {};
   const Block block = Pool::get().acquire(instance, bytes);
   if (block.data == nullptr) return {};
-  return {block.data, std::make_shared<PooledStorage>(block, bytes)};
+  try {
+    return {block.data, std::make_shared<PooledStorage>(block, bytes)};
+  } catch (const std::bad_alloc&) {
+    Pool::get().release(block);
+    return {};
+  }
 }
 
 void register_side_cache(SideCache cache) { Pool::get().add(cache); }

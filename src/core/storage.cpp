@@ -73,6 +73,14 @@ Region region_of(const Array& array) {
   return {bytes_of(array) + span.first * item, bytes_of(array) + (span.last + 1) * item};
 }
 
+bool is_sole_owner(const Array& array) {
+  const std::shared_ptr<Storage>& storage = ArrayAccess::storage(array);
+  if (storage.use_count() != 1) return false;
+  if (storage->is_pooled()) return true;
+  const std::shared_ptr<Storage>& owner = owner_of(array);
+  return owner.use_count() == 1 && owner->is_pooled();
+}
+
 Array alias_of(const Array& array) {
   return ArrayAccess::make(ArrayAccess::descriptor(array),
                            std::make_shared<AliasStorage>(owner_of(array), region_of(array)));

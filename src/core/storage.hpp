@@ -48,9 +48,17 @@ class Storage {
   std::unique_ptr<History> history;
 };
 
-/// The same elements on a Storage of their own, which has no history.
+/// Whether the array's memory is on a tape, or has been. A null array has no history.
+inline bool has_history(const Array* array) {
+  return array != nullptr && ArrayAccess::storage(*array) && ArrayAccess::storage(*array)->history;
+}
+
+/// Whether the memory is the pool's, and no other Array refers to it.
+bool is_sole_owner(const Array& array);
+
+/// Returns the same elements on a Storage of their own, which has no history.
 Array alias_of(const Array& array);
-/// The same elements, without keeping an alias's history alive.
+/// Returns the same elements, without keeping an alias's history alive.
 Array unaliased(const Array& array);
 
 /// The device instances that may still have kernels queued on some memory.

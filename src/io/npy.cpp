@@ -4,7 +4,7 @@
 #include "core/runtime.hpp"
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
-#include "ops/operands.hpp"
+#include "primitives/operands.hpp"
 
 namespace xp::detail {
 namespace {

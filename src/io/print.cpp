@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "io/number_format.hpp"
-#include "ops/operands.hpp"
+#include "primitives/operands.hpp"
 
 namespace xp {
 namespace detail {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/composition.hpp"
+#include "ops/promoting.hpp"
+#include "primitives/copies.hpp"
 
 namespace xp {
 namespace detail {
@@ -23,22 +24,9 @@ Array repeat_groups(const Call& call, const Array& x, int axis, bool whole_axis,
                  {.copy = true});
 }
 
-void join_into(const Call& call, const Array& y, const std::vector<Array>& arrays, int axis) {
-  const int64_t rows = y.size() > 0 ? size_of(call.name(), slice_axes(y.shape(), 0, axis)) : 0;
-  const auto dense = [](const Array& array) { return is_dense(array); };
-  if (!call.uses_device_kernels() && rows >= 4 * call.threads() && dense(y) &&
-      std::ranges::all_of(arrays, dense))
-    return kernels::host::concatenate_rows(call, y, arrays, rows);
-  int64_t begin = 0;
-  for (const Array& array : arrays) {
-    kernels::copy(call, narrow(y, axis, begin, array.shape()[axis]), array);
-    begin += array.shape()[axis];
-  }
-}
-
 Array triangle(const char* name, const Array& x, int64_t k, bool upper) {
   const Call call(name, {{"x", &x}});
-  if (x.ndim() < 2) fail<ShapeError>(name, "x must have rank 2 or more, but has shape ", x.shape());
+  require_matrices(name, "x", x);
   if (x.size() == 0) return dense_copy(x, x.dtype());
   const int64_t rows = x.extent(-2);
   const int64_t columns = x.extent(-1);
@@ -59,34 +47,9 @@ Array concat(const std::vector<Array>& arrays, const ConcatOptions& options) {
     for (Array& array : flat) array = reshape(array, {-1});
     return concat(flat);
   }
-  const Array& first = arrays.front();
-  const int axis = resolve_axis(call.name(), "axis", *options.axis, first.ndim());
-  int64_t length = 0;
-  for (std::size_t k = 0; k < arrays.size(); ++k) {
-    const Shape& shape = arrays[k].shape();
-    if (shape.size() != first.ndim() ||
-        with_extent(shape, axis, 0) != with_extent(first.shape(), axis, 0)) {
-      fail<ShapeError>(call.name(), "array ", k, " has shape ", shape,
-                       ", but must match array 0, of shape ", first.shape(), ", on every axis but ",
-                       axis);
-    }
-    if (__builtin_add_overflow(length, shape[axis], &length))
-      fail<ValueError>(call.name(), "the extent of the result overflows");
-  }
-  Array y = call.allocate(with_extent(first.shape(), axis, length),
-                          result_type(std::vector<DTypeLike>(arrays.begin(), arrays.end())),
-                          order_of(first));
-  join_into(call, y, arrays, axis);
-  Step step(call.name(), addresses_of(arrays));
-  if (!step) return y;
-  std::vector<int64_t> lengths;
-  lengths.reserve(arrays.size());
-  for (const Array& array : arrays) lengths.push_back(array.shape()[axis]);
-  return step.result(y, [lengths, axis](Pass& pass) {
-    int64_t begin = 0;
-    for (int k = 0; k < std::ssize(lengths); begin += lengths[k++])
-      pass.add(k, narrow(pass.gradient(), axis, begin, lengths[k]));
-  });
+  const int axis = resolve_axis(call.name(), "axis", *options.axis, arrays.front().ndim());
+  const std::vector<const Array*> operands = addresses_of(arrays);
+  return apply(call, primitives::Concatenate{axis}, std::span(operands));
 }
 
 Array stack(const std::vector<Array>& arrays, const AxisOption<0>& options) {
@@ -135,7 +98,9 @@ Array roll(const Array& x, const Axes& shift, const AxesOption& options) {
     const int64_t length = x.shape()[axis];
     int64_t tail = length == 0 ? 0 : shifts[shifts.size() == 1 ? 0 : k] % length;
     if (tail < 0) tail += length;
-    y = concat({narrow(y, axis, length - tail, tail), narrow(y, axis, 0, length - tail)}, {axis});
+    y = concat({slice_along(y, axis, slice(length - tail, {})),
+                slice_along(y, axis, slice(length - tail))},
+               {axis});
   }
   return y;
 }

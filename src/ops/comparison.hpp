@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "ops/composition.hpp"
+#include "ops/promoting.hpp"
 
 namespace xp::detail {
 

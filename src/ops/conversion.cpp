@@ -1,6 +1,6 @@
-#include "autograd/step.hpp"
 #include "core/runtime.hpp"
-#include "ops/operands.hpp"
+#include "primitives/copies.hpp"
+#include "primitives/operands.hpp"
 #include "xp/precision.hpp"
 
 namespace xp {
@@ -38,10 +38,7 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   const DType own = conversion.untyped ? default_of_kind(x.dtype()) : x.dtype();
   const DType dtype =
       conversion.dtype.value_or(destination.out != nullptr ? destination.out->dtype() : own);
-  if (!casts_to(x.dtype(), dtype)) {
-    fail<TypeError>(call.name(), "a cast from ", x.dtype(), " to ", dtype,
-                    " would drop the imaginary part");
-  }
+  require_casts(call, x.dtype(), dtype);
   const Space space = destination.factory != nullptr ? destination.factory->space
                                                      : (stays ? x.space() : call.memory());
   const bool needs_copy =
@@ -55,11 +52,11 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   if (!needs_copy && conversion.copy != true) return x;
 
   if (conversion.literal) require_each_fits(call.name(), x, dtype);
-  Step step(call.name(), {conversion.detaches ? nullptr : &x}, destination);
-  Array y = call.result(step.destination(), x.shape(), dtype, order_of(x));
-  copy_across(call, y, x);
-  if (conversion.literal) runtime::fence(call.instance());  // the container may be a temporary
-  return step ? step.result(y, pass_through) : y;
+  const Array source = conversion.detaches && has_history(&x) ? x.detach() : x;
+  Array y = apply(call, primitives::Convert{dtype}, {&source}, destination);
+  // The container may be a temporary, so the copy must be over before the call returns.
+  if (conversion.literal) runtime::fence(call.instance());
+  return y;
 }
 
 Array literal_buffer(const char* name, const Shape& shape, DType dtype) {

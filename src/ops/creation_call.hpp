@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ops/operands.hpp"
+#include "primitives/creation.hpp"
+#include "primitives/operands.hpp"
 #include "xp/detail/creation_ops.hpp"
 #include "xp/precision.hpp"
 
@@ -26,16 +27,23 @@ class CreationCall : public Call {
     if (!is_supported) fail<TypeError>(name(), "the dtype must be ", supported, ", not ", dtype_);
   }
 
-  /// A ValueError that names `argument` unless the value fits the dtype.
+  /// Throws an error that names `argument` unless the value fits the dtype.
   ElementBytes element(const char* argument, const Scalar& value) const {
     return ScalarAccess::element(value, name(), argument, dtype_);
   }
 
-  Array make(const Shape& shape) const {
-    return result(shape, dtype_,
-                  creation_.like != nullptr ? order_of(*creation_.like) : Order::row_major);
+  Order order() const {
+    return creation_.like != nullptr ? order_of(*creation_.like) : Order::row_major;
   }
-  Array make() const { return make(creation_.shape); }
+
+  template <class Definition>
+  Array make(const Definition& primitive) const {
+    return apply(*this, primitive, {}, creation_.destination);
+  }
+  /// Without an element, the memory is left uninitialised.
+  Array full(const Shape& shape, std::optional<ElementBytes> element = std::nullopt) const {
+    return make(primitives::Full{shape, dtype_, element, order()});
+  }
 
  private:
   const Creation& creation_;

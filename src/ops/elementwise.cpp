@@ -1,26 +1,11 @@
-#include <algorithm>
 
+#include "primitives/elementwise.hpp"
 #include "ops/comparison.hpp"
-#include "ops/elementwise_gradients.hpp"
 #include "xp/precision.hpp"
 
 namespace xp {
 namespace detail {
 namespace {
-
-const char* domain_words(Domain domain) {
-  switch (domain) {
-    case Domain::numeric:
-    case Domain::floating:
-      return "numbers";
-    case Domain::integer:
-      return "integers";
-    case Domain::integer_or_bool:
-      return "integers or bools";
-    default:
-      return "real numbers";
-  }
-}
 
 const char* input_name(Function function, int input) {
   if (arity(function) == 1) return "x";
@@ -29,133 +14,68 @@ const char* input_name(Function function, int input) {
   return names[arity(function) == 2 ? 0 : (function == Function::where ? 1 : 2)][input];
 }
 
-// One element-wise call: the dtype that it computes in, its shape, and its operands in that shape.
+// One element-wise call. It finds the dtype to compute in, and makes operands of the numbers.
 class Elementwise {
  public:
-  using Operands = const ArrayOrScalar* const (&)[3];
+  using Given = const ArrayOrScalar* const (&)[3];
 
-  Elementwise(const char* name, Function function, Operands given)
-      : function_(function), given_(given), call_(name, {argument(0), argument(1), argument(2)}) {
+  Elementwise(const char* name, Function function, Given given)
+      : map_{function, bool_},
+        call_(name, {argument(given, 0), argument(given, 1), argument(given, 2)}) {
     Promotion promotion;
     bool any_array = false;
     for (int k = 0; k < arity(function); ++k) {
       if (function != Function::where || k > 0) promotion.include(dtype_like(*given[k]));
-      const Array* array = given[k]->array();
-      if (array == nullptr) continue;
-      shape_ = any_array ? broadcast_pair(call_.name(), shape_, array->shape()) : array->shape();
-      any_array = true;
+      operands_[k] = given[k]->array();
+      any_array |= operands_[k] != nullptr;
     }
     if (!any_array) fail<TypeError>(call_.name(), "one operand at least must be an array");
-    dtype_ = promotion.dtype();
     const Domain domain = traits(function).domain;
+    if (domain != Domain::logical) map_.dtype = promotion.dtype();
     if (domain == Domain::floating || domain == Domain::real_floating)
-      dtype_ = at_least_float(dtype_);
-    if (domain == Domain::logical) dtype_ = bool_;
-    if (!takes(function, dtype_))
-      fail<TypeError>(call_.name(), "the operands must be ", domain_words(domain), ", not ",
-                      dtype_);
-    require_built(call_.name(), dtype_);
+      map_.dtype = at_least_float(map_.dtype);
+    for (int k = 0; k < arity(function); ++k) {
+      if (operands_[k] == nullptr) operands_[k] = number(k, given[k]->scalar());
+    }
   }
 
-  Array into_new() const {
-    if (has_only_numbers()) return folded();
-    Array y = call_.allocate(shape_, result_dtype(function_, dtype_), order());
-    run(call_, y, false);
-    if (!is_inexact(y.dtype())) return y;
-    Step step(call_.name(), {argument(0).array, argument(1).array, argument(2).array});
-    return step ? record_elementwise(step, call_, function_, given_, y) : y;
-  }
+  Array into_new() const { return apply(call_, map_, operands()); }
 
-  void into(const Array& x) const {
+  void into_first() const {
+    const Array& x = *operands_[0];
+    const ArrayType type = map_.infer(call_.name(), operands());
     call_.require_writable("the left operand", x);
-    if (shape_ != x.shape())
-      fail<ShapeError>(call_.name(), "the result has shape ", shape_, ", but the left operand has ",
-                       x.shape());
-    if (dtype_ != x.dtype())
-      fail<TypeError>(call_.name(), "the result has dtype ", dtype_, ", but the left operand has ",
-                      x.dtype());
-    const Array* other = given_[1]->array();
-    const bool adds = function_ == Function::add || function_ == Function::subtract;
-    if (!adds && (is_tracked(&x) || is_tracked(other))) return replace(x);
-    Step step(call_.name(), {other}, InPlaceOf{x});
-    run(call_, x, true);
-    if (!step) return;
-    step.added([subtracts = function_ == Function::subtract](Pass& pass) {
-      pass.add(0, subtracts ? -pass.gradient() : pass.take_gradient());
-    });
+    if (type.shape != x.shape())
+      fail<ShapeError>(call_.name(), "the result has shape ", type.shape,
+                       ", but the left operand has ", x.shape());
+    if (type.dtype != x.dtype())
+      fail<TypeError>(call_.name(), "the result has dtype ", type.dtype,
+                      ", but the left operand has ", x.dtype());
+    apply(call_, map_, operands(), in_place_of(x));
   }
 
  private:
-  // A gradient's rule computes with the numbers that it saved, as that of x^n does with n - 1.
-  bool has_only_numbers() const {
-    return shape_.empty() &&
-           std::all_of(given_, given_ + arity(function_), [](const ArrayOrScalar* operand) {
-             return operand->array() == nullptr || is_number(*operand->array());
-           });
+  Operands operands() const { return std::span(operands_, arity(map_.function)); }
+
+  Argument argument(Given given, int k) const {
+    return k < arity(map_.function) ? Argument{input_name(map_.function, k), given[k]->array()}
+                                    : Argument{"", nullptr};
   }
 
-  Array folded() const {
-    Array y = owned_number({}, result_dtype(function_, dtype_));
-    run(call_.reaching(Space::host), y, false);
-    return y;
-  }
-
-  // From copies, since the gradient may need the values that are about to be overwritten.
-  void replace(const Array& x) const {
-    const Array* other = given_[1]->array();
-    const ArrayOrScalar second = other != nullptr && may_overlap(*other, x)
-                                     ? dense_copy(*other, other->dtype())
-                                     : *given_[1];
-    assign(call_, x, elementwise(function_, dense_copy(x, x.dtype()), &second));
-  }
-
-  Argument argument(int k) const {
-    return k < arity(function_) ? Argument{input_name(function_, k), given_[k]->array()}
-                                : Argument{"", nullptr};
-  }
-
-  // Column-major only if no operand of the full shape disagrees.
-  Order order() const {
-    Order order = Order::row_major;
-    for (int k = 0; k < arity(function_) && shape_.size() > 1; ++k) {
-      const Array* array = given_[k]->array();
-      if (array == nullptr || array->shape() != shape_) continue;
-      order = order_of(*array);
-      if (order == Order::row_major) break;
-    }
-    return order;
-  }
-
-  Array number(int k, ElementBytes& element) const {
-    const char* name = input_name(function_, k);
-    const Scalar& given = given_[k]->scalar();
-    const Scalar value = traits(function_).domain == Domain::logical
+  const Array* number(int k, const Scalar& given) {
+    const Scalar value = traits(map_.function).domain == Domain::logical
                              ? Scalar(ScalarAccess::is_nonzero(given))
                              : given;
-    element = ScalarAccess::element(value, call_.name(), name, dtype_);
-    return borrowed_number(element, dtype_);
+    elements_[k] =
+        ScalarAccess::element(value, call_.name(), input_name(map_.function, k), map_.dtype);
+    return &numbers_[k].emplace(borrowed_number(elements_[k], map_.dtype));
   }
 
-  void run(const Executor& exec, const Array& y, bool may_alias) const {
-    ElementBytes elements[3];
-    std::optional<Array> prepared[3];
-    kernels::Mapping mapping{function_, dtype_, y, {}};
-    for (int k = 0; k < arity(function_); ++k) {
-      const Array* input = given_[k]->array();
-      if (input == nullptr) input = &prepared[k].emplace(number(k, elements[k]));
-      if (input->shape() != shape_) input = &*(prepared[k] = stretch_to(*input, shape_));
-      if (may_alias) input = &*(prepared[k] = apart_from_or_same(call_, *input, y));
-      mapping.inputs[k] = input;
-    }
-    std::fill(mapping.inputs + arity(function_), mapping.inputs + 3, mapping.inputs[0]);
-    kernels::map(exec, mapping);
-  }
-
-  Function function_;
-  Operands given_;
+  primitives::Map map_;
   Call call_;
-  Shape shape_;
-  DType dtype_ = bool_;
+  const Array* operands_[3] = {};
+  ElementBytes elements_[3];
+  std::optional<Array> numbers_[3];
 };
 
 // Beyond an integer dtype's range, a bound means the end of that range.
@@ -187,19 +107,13 @@ void update(const char* name, StandardFunction function, const Array& x,
             const ArrayOrScalar& other) {
   const ArrayOrScalar left = x;
   const ArrayOrScalar* const operands[] = {&left, &other, nullptr};
-  Elementwise(name, static_cast<Function>(function), operands).into(x);
+  Elementwise(name, static_cast<Function>(function), operands).into_first();
 }
 
 Array sigmoid(const Array& x, Destination destination) {
   const Call call("xp::sigmoid", {{"x", &x}}, destination);
   require_floats(call, "x", x);
-  Step step(call.name(), {&x}, destination);
-  Array y = call.result(step.destination(), x.shape(), x.dtype(), order_of(x));
-  const Array input = apart_from_or_same(call, x, y);
-  kernels::map(call, Function::sigmoid, y, input, input);
-  if (!step) return y;
-  const ArrayOrScalar operand = x;
-  return record_elementwise(step, call, Function::sigmoid, {&operand, nullptr, nullptr}, y);
+  return apply(call, primitives::Map{Function::sigmoid, x.dtype()}, {&x}, destination);
 }
 
 }  // namespace detail

@@ -3,9 +3,9 @@
 
 #include "kernels/shared/index_tools.hpp"
 #include "kernels/shared/neighbour_lists.hpp"
-#include "ops/composition.hpp"
-#include "ops/edge_functions.hpp"
-#include "ops/indices.hpp"
+#include "primitives/composition.hpp"
+#include "primitives/edges.hpp"
+#include "primitives/indices.hpp"
 
 namespace xp::detail {
 namespace {
@@ -65,9 +65,11 @@ class GraphBuilder {
     if (options_.origins) graph->origins = read_only(*edges.origins);
     graph->centres = plan(edges.centres, selection.highest_centre, &graph->offsets);
     graph->neighbours = plan(edges.neighbours, selection.highest_neighbour, nullptr);
-    Step step(call_.name(), {&input_.x, or_null(graph->shifts)});
     graph->vectors =
-        read_only(step ? step.result(edges.vectors, edge_vectors_rule(*graph)) : edges.vectors);
+        read_only(adopt_result(call_.name(), PrimitiveOf(primitives::EdgeVectors{*graph}),
+                               {&input_.x, or_null(graph->shifts), &graph->centres->resolved,
+                                &graph->neighbours->resolved},
+                               edges.vectors));
     return graph;
   }
 
@@ -133,7 +135,7 @@ class GraphBuilder {
       fail<ShapeError>(call_.name(), "i has shape ", i.shape(), ", but j has shape ",
                        input_.neighbours.shape());
     }
-    Indexer centres(call_, "i", {i}, {Indices::unchecked}, "x", 0, atoms());
+    Indexer centres(call_, "i", i, IndexOptions{Indices::unchecked}, "x", 0, atoms());
     const IndexSummary summary = kernels::summarize(call_, i);
     centres.verify(summary);
     if (!summary.ascends()) {

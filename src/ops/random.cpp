@@ -14,35 +14,30 @@ namespace {
 constexpr const char* state_tag = "xp-philox4x32-10";
 constexpr int state_version = 1;
 
-// Allocates, runs `draw(source, y)`, and only then advances the generator.
-template <class Draw>
-Array draw_into_result(const CreationCall& call, const Shape& shape, Generator& generator,
-                       const Draw& draw) {
+using Kind = primitives::Random::Kind;
+
+// The generator advances only once the numbers have been drawn.
+Array draw(const CreationCall& call, const Shape& shape, Generator& generator, Kind kind,
+           uint64_t low = 0, uint64_t width = 0) {
   Generator::State state = generator.state();
   if (state.calls == most_random_calls)
     fail<StateError>(call.name(),
                      "the generator has made its 2^48 calls; use another stream or seed");
-  if (checked_bytes(call.name(), shape, uint8) > most_random_elements) {
-    fail<ValueError>(call.name(), "the shape ", shape,
-                     " is past the limit of 2^41 numbers in one call");
-  }
-  Array y = call.make();
-  draw(RandomSource{state.seed, state.calls, state.stream}, y);
+  const RandomSource source{state.seed, state.calls, state.stream};
+  Array y =
+      call.make(primitives::Random{kind, shape, call.dtype(), source, low, width, call.order()});
   ++state.calls;
   generator.set_state(state);
   return y;
 }
 
-Array draw_reals(const Creation& creation, Generator& generator, Distribution distribution) {
+Array draw_reals(const Creation& creation, Generator& generator, Kind kind) {
   const CreationCall call(creation, float64);
   call.require_dtype(is_float(call.dtype()), "float32 or float64");
-  return draw_into_result(call, creation.shape, generator,
-                          [&](const RandomSource& source, const Array& y) {
-                            kernels::random_reals(call, source, distribution, y);
-                          });
+  return draw(call, creation.shape, generator, kind);
 }
 
-// As text, so that neither the stream's flags nor a minus sign can change the number.
+// It is read as text, so that neither the stream's flags nor a minus sign can change the number.
 template <class T>
 T read_field(std::istream& stream, const char* field) {
   std::string word;
@@ -59,11 +54,11 @@ T read_field(std::istream& stream, const char* field) {
 }  // namespace
 
 Array make_rand(const Creation& creation, Generator& generator) {
-  return draw_reals(creation, generator, Distribution::uniform);
+  return draw_reals(creation, generator, Kind::uniform);
 }
 
 Array make_randn(const Creation& creation, Generator& generator) {
-  return draw_reals(creation, generator, Distribution::normal);
+  return draw_reals(creation, generator, Kind::normal);
 }
 
 Array make_randint(const Creation& creation, Generator& generator, const Scalar& low,
@@ -76,23 +71,15 @@ Array make_randint(const Creation& creation, Generator& generator, const Scalar&
   const WideInt range = exact_integer(high) - exact_integer(low);
   if (range <= 0) fail<ValueError>(call.name(), "low = ", low, " must be below high = ", high);
   call.element("high - 1", to_scalar(exact_integer(high) - 1));
-  const auto width = static_cast<uint64_t>(range);
-  const IntegerRange integers{static_cast<uint64_t>(exact_integer(low)), width,
-                              rejected_draws(width)};
-  return draw_into_result(call, creation.shape, generator,
-                          [&](const RandomSource& source, const Array& y) {
-                            kernels::random_integers(call, source, integers, y);
-                          });
+  return draw(call, creation.shape, generator, Kind::integers,
+              static_cast<uint64_t>(exact_integer(low)), static_cast<uint64_t>(range));
 }
 
 Array make_randperm(const Creation& creation, Generator& generator) {
   const CreationCall call(creation, int64);
   call.require_dtype(is_integer(call.dtype()), "an integer type");
   if (creation.shape[0] > 0) call.element("n - 1", creation.shape[0] - 1);
-  return draw_into_result(call, creation.shape, generator,
-                          [&](const RandomSource& source, const Array& y) {
-                            kernels::random_permutation(call, source, y);
-                          });
+  return draw(call, creation.shape, generator, Kind::permutation);
 }
 
 }  // namespace detail

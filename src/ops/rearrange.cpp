@@ -2,56 +2,17 @@
 
 #include <algorithm>
 
-#include "ops/composition.hpp"
+#include "primitives/composition.hpp"
+#include "primitives/views.hpp"
 
 namespace xp {
 namespace detail {
 namespace {
 
-// The name for errors; these calls need no instance.
+// Returns the name for errors. These calls need no instance, and so open no Call.
 const char* begin_view(const char* name) {
   require_initialized(name);
   return reported_name(name);
-}
-
-// The strides that show the same elements, in row-major order, under `shape`; if there are any.
-std::optional<Strides> strides_for(const Array& x, const Shape& shape) {
-  Strides strides = dense_strides(shape);
-  if (x.size() <= 1) return strides;
-  int target = shape.size() - 1;
-  for (int axis = x.ndim() - 1; axis >= 0;) {
-    if (x.shape()[axis] == 1) {
-      --axis;
-      continue;
-    }
-    // A run of axes that are one axis in memory must be divided exactly among the new ones.
-    const int64_t stride = x.strides()[axis];
-    int64_t run = 1;
-    for (; axis >= 0 && (x.shape()[axis] == 1 || x.strides()[axis] == stride * run); --axis)
-      run *= x.shape()[axis];
-    int64_t covered = 1;
-    for (; covered < run; --target) {
-      strides[target] = stride * covered;
-      covered *= shape[target];
-    }
-    if (covered != run) return std::nullopt;
-  }
-  return strides;
-}
-
-Shape complete_shape(const char* call, const Array& x, const Shape& given) {
-  Shape shape = given;
-  const auto unknown = static_cast<int>(std::ranges::find(given, -1) - given.begin());
-  if (unknown < shape.size()) {
-    shape[unknown] = 1;
-    const int64_t known = size_of(call, shape);
-    if (known == 0) fail<ShapeError>(call, "the -1 in ", given, " could be any extent");
-    shape[unknown] = x.size() / known;
-  }
-  checked_bytes(call, shape, x.dtype());
-  if (size_of(call, shape) != x.size())
-    fail<ShapeError>(call, "x of shape ", x.shape(), " cannot take the shape ", given);
-  return shape;
 }
 
 const Shape& required_list(const char* call, const char* argument, const Axes& axes) {
@@ -66,16 +27,17 @@ using namespace detail;
 
 Array reshape(const Array& x, const Shape& shape, const CopyOptions& options) {
   const char* name = begin_view("xp::reshape");
-  const Shape complete = complete_shape(name, x, shape);
-  const std::optional<Strides> strides =
-      options.copy == true ? std::nullopt : strides_for(x, complete);
-  if (strides) return restride(x, complete, *strides);
-  if (options.copy == false) {
+  if (!options.copy) return apply(name, primitives::Reshape{shape}, {&x});
+  const Shape complete = primitives::Reshape{shape}.infer(name, {&x}).shape;
+  if (*options.copy) {
+    const Call call(name, {{"x", &x}});
+    return reshape(dense_copy(x, x.dtype()), complete);
+  }
+  if (!primitives::strides_for(x, complete)) {
     fail<ValueError>(name, "copy = false, but x of shape ", x.shape(), " and strides ", x.strides(),
                      " must be copied to take the shape ", complete);
   }
-  const Call call(name, {{"x", &x}});
-  return reshape(dense_copy(x, x.dtype()), complete);
+  return reshape(x, complete);
 }
 
 Shape broadcast_shapes(const std::vector<Shape>& shapes) {
@@ -89,11 +51,7 @@ Shape broadcast_shapes(const std::vector<Shape>& shapes) {
 }
 
 Array broadcast_to(const Array& x, const Shape& shape) {
-  const char* name = begin_view("xp::broadcast_to");
-  checked_bytes(name, shape, x.dtype());
-  if (!broadcasts_to(x.shape(), shape))
-    fail<ShapeError>(name, "the shape ", x.shape(), " does not broadcast to ", shape);
-  return stretch_to(x, shape);
+  return apply(begin_view("xp::broadcast_to"), primitives::Broadcast{shape}, {&x});
 }
 
 std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
@@ -133,26 +91,17 @@ Array squeeze(const Array& x, const Axes& axis) {
 }
 
 Array flip(const Array& x, const AxesOption& options) {
-  const AxisSet flipped =
-      axis_set(resolve_axes(begin_view("xp::flip"), "axis", options.axis, x.ndim()));
-  std::vector<Subscript> subscripts;
-  subscripts.reserve(static_cast<std::size_t>(x.ndim()));
-  for (int axis = 0; axis < x.ndim(); ++axis)
-    subscripts.emplace_back(Slice{.step = flipped[axis] ? -1 : 1});
-  return getitem(x, subscripts);
+  Array y = x;
+  for (const int64_t axis : resolve_axes(begin_view("xp::flip"), "axis", options.axis, x.ndim()))
+    y = slice_along(y, static_cast<int>(axis), {.step = -1});
+  return finished_view(std::move(y));
 }
 
 Array permute_dims(const Array& x, const Shape& axes) {
   const char* name = begin_view("xp::permute_dims");
-  if (axes.size() != x.ndim())
-    fail<ShapeError>(name, "axes = ", axes, " must name each axis of x, of shape ", x.shape());
-  Shape shape;
-  Strides strides;
-  for (const int64_t axis : resolve_axes(name, "axes", axes, x.ndim())) {
-    shape.push_back(x.shape()[static_cast<int>(axis)]);
-    strides.push_back(x.strides()[static_cast<int>(axis)]);
-  }
-  return restride(x, shape, strides);
+  // The primitive refuses a list of the wrong length, and shows it as it was given.
+  const Shape order = axes.size() == x.ndim() ? resolve_axes(name, "axes", axes, x.ndim()) : axes;
+  return apply(name, primitives::Permute{order}, {&x});
 }
 
 Array moveaxis(const Array& x, const Axes& source, const Axes& destination) {
@@ -182,24 +131,12 @@ std::vector<Array> unstack(const Array& x, const AxisOption<0>& options) {
 }
 
 Array matrix_transpose(const Array& x) {
-  if (x.ndim() < 2)
-    fail<ShapeError>(begin_view("xp::matrix_transpose"),
-                     "x must have rank 2 or more, but has shape ", x.shape());
+  require_matrices(begin_view("xp::matrix_transpose"), "x", x);
   return detail::swapaxes(x, -1, -2);
 }
 
 Array linalg::diagonal(const Array& x, const DiagonalOptions& options) {
-  const char* name = begin_view("xp::linalg::diagonal");
-  if (x.ndim() < 2) fail<ShapeError>(name, "x must have rank 2 or more, but has shape ", x.shape());
-  const int rows = x.ndim() - 2;
-  const int64_t offset = std::clamp<int64_t>(options.offset, -x.shape()[rows], x.shape()[rows + 1]);
-  const int64_t row = std::max<int64_t>(-offset, 0);
-  const int64_t column = std::max<int64_t>(offset, 0);
-  const int64_t length = std::min(x.shape()[rows] - row, x.shape()[rows + 1] - column);
-  return restride(x, with_extent(slice_axes(x.shape(), 0, rows + 1), rows, length),
-                  with_extent(slice_axes(x.strides(), 0, rows + 1), rows,
-                              x.strides()[rows] + x.strides()[rows + 1]),
-                  length == 0 ? 0 : row * x.strides()[rows] + column * x.strides()[rows + 1]);
+  return apply(begin_view("xp::linalg::diagonal"), primitives::Diagonal{options.offset}, {&x});
 }
 
 }  // namespace xp

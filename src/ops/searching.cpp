@@ -1,5 +1,6 @@
-#include "kernels/shared/line_tools.hpp"
+#include "primitives/searching.hpp"
 #include "ops/comparison.hpp"
+#include "ops/reductions.hpp"
 
 namespace xp {
 namespace detail {
@@ -17,14 +18,7 @@ Array position_of(const char* name, Function extreme, const Array& given,
     const bool reduced = !options.axis || other == axis;
     if (options.keepdims || !reduced) shape.push_back(reduced ? 1 : given.shape()[other]);
   }
-  if (x.size() == 0) return call.allocate(shape, int64);
-
-  const int64_t block = kernels::reduction_block(call, x, axis);
-  const int64_t blocks = ceil_div(x.shape()[axis], block);
-  const Array firsts = call.allocate(with_extent(x.shape(), axis, blocks), int64);
-  const Array target = reduce(call, extreme, x, axis, x.dtype(), true);
-  kernels::find_first(call, firsts, x, spread_along(target, axis, blocks), axis, block);
-  return reshape(blocks > 1 ? min(firsts, {axis}) : firsts, shape);
+  return reshape(apply(call, primitives::FindExtreme{extreme, axis}, {&x}), shape);
 }
 
 // Complex numbers go by their real part, then by their imaginary part.
@@ -43,7 +37,7 @@ class Runs {
     sorted_ = take_valid(flat, order_, 0);
     const Array changes = sorted_(slice(1, {})) != sorted_(slice(-1));
     begins_ = concat({filled_with(call_, {flat.size() > 0 ? 1 : 0}, bool_, true), changes});
-    starts_ = kernels::true_positions(call_, begins_);
+    starts_ = apply(call_, primitives::TruePositions{}, {&begins_});
   }
 
   Array values() const { return take_valid(sorted_, starts_, 0); }
@@ -84,9 +78,9 @@ Array argmin(const Array& x, const ArgOptions& options) {
 std::vector<Array> nonzero(const Array& x) {
   const Call call("xp::nonzero", {{"x", &x}});
   require_axes(call, "x", x);
-  const Array mask = x.dtype() == bool_ ? contiguous(x) : dense_copy(x, bool_);
+  const Array mask = reshape(x.dtype() == bool_ ? x : dense_copy(x, bool_), {-1});
   std::vector<Array> coordinates(static_cast<std::size_t>(x.ndim()));
-  coordinates[0] = kernels::true_positions(call, reshape(mask, {-1}));
+  coordinates[0] = apply(call, primitives::TruePositions{}, {&mask});
   for (int axis = x.ndim() - 1; axis > 0; --axis) {
     const Array outer = floor_divide(coordinates[0], x.shape()[axis]);
     coordinates[axis] = coordinates[0] - outer * x.shape()[axis];
@@ -110,20 +104,14 @@ Array searchsorted(const Array& x1, const ArrayOrScalar& x2, const SearchOptions
                  mixed->rest_is_below ? 0 : x1.size());
   const DType dtype = common_dtype(x1, x2);
   const Array values = as_array(call, "x2", x2, dtype);
-  require_ordered(call, "an operand", values);
-  const Array sorted = options.sorter ? take(x1, {*options.sorter}, 0, {}, {}) : x1;
-  Array places = call.allocate(values.shape(), int64, order_of(values));
-  kernels::search_sorted(call, places, cast_to(sorted, dtype), values, options.side == "right");
-  return places;
+  const Array sorted = cast_to(options.sorter ? take(x1, {*options.sorter}, 0, {}, {}) : x1, dtype);
+  return apply(call, primitives::SearchSorted{options.side == "right"}, {&sorted, &values});
 }
 
 Array argsort(const Array& x, const SortOptions& options) {
   const Call call("xp::argsort", {{"x", &x}});
-  require_ordered(call, "x", x);
   const int axis = resolve_axis(call.name(), "axis", options.axis, x.ndim());
-  Array order = call.allocate(x.shape(), int64, order_of(x));
-  kernels::argsort(call, moveaxis(order, axis, -1), moveaxis(x, axis, -1), options.descending);
-  return order;
+  return apply(call, primitives::Argsort{axis, options.descending}, {&x});
 }
 
 Array sort(const Array& x, const SortOptions& options) {

@@ -1,5 +1,3 @@
-#include "kernels/shared/sequence.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -75,7 +73,7 @@ Array stepped(const Creation& creation, const Scalar& start, const Scalar& stop,
   const int64_t length = all_whole && (all_integers || is_integer(call.dtype()))
                              ? exact_length(call, start, stop, step, inclusive)
                              : real_length(call, first, stop.as<double>(), stride, inclusive);
-  if (length == 0) return call.make({0});
+  if (length == 0) return call.full({0});
   call.element("start", start);
 
   if (is_integer(call.dtype())) {
@@ -84,18 +82,16 @@ Array stepped(const Creation& creation, const Scalar& start, const Scalar& stop,
                        " needs");
     const WideInt last = exact_integer(start) + WideInt{length - 1} * exact_integer(step);
     call.element("the last element", to_scalar(last));
-    Array y = call.make({length});
-    kernels::integer_sequence(call, y, static_cast<uint64_t>(exact_integer(start)),
-                              static_cast<uint64_t>(exact_integer(step)));
-    return y;
+    return call.make(primitives::IntegerSequence{length, call.dtype(),
+                                                 static_cast<uint64_t>(exact_integer(start)),
+                                                 static_cast<uint64_t>(exact_integer(step))});
   }
   const bool halved = !std::isfinite(static_cast<double>(length - 1) * stride);
   const double last = 2 * (first / 2 + static_cast<double>(length - 1) * (stride / 2));
   require_finite(call, "the last element", last);
   call.element("the last element", last);
-  Array y = call.make({length});
-  kernels::real_sequence(call, y, {first, halved ? stride / 2 : stride, halved});
-  return y;
+  return call.make(primitives::RealSequence{
+      length, call.dtype(), {first, halved ? stride / 2 : stride, halved}});
 }
 
 kernels::RealSequence spaced(double start, double stop, int64_t count, bool endpoint) {
@@ -105,13 +101,6 @@ kernels::RealSequence spaced(double start, double stop, int64_t count, bool endp
           .step = (halved ? stop / 2 - start / 2 : stop - start) / intervals,
           .halved = halved,
           .last = endpoint && count > 1 ? std::optional(stop) : std::nullopt};
-}
-
-// The real or the imaginary parts of a rank-1 array.
-Array complex_part(const Array& y, int part) {
-  Descriptor descriptor = ArrayAccess::descriptor(y);
-  descriptor.dtype = real_part(y.dtype());
-  return restride(ArrayAccess::make(descriptor), y.shape(), {2 * y.strides()[0]}, part);
 }
 
 }  // namespace
@@ -135,16 +124,12 @@ Array make_linspace(const Creation& creation, const Scalar& start, const Scalar&
   require_finite(call, "stop", stop);
   call.element("start", start);
   call.element("stop", stop);
-  Array y = call.make();
   const auto from = start.as<std::complex<double>>();
   const auto to = stop.as<std::complex<double>>();
-  const bool has_parts = is_complex(y.dtype());
-  kernels::real_sequence(call, has_parts ? complex_part(y, 0) : y,
-                         spaced(from.real(), to.real(), y.size(), endpoint));
-  if (has_parts)
-    kernels::real_sequence(call, complex_part(y, 1),
-                           spaced(from.imag(), to.imag(), y.size(), endpoint));
-  return y;
+  const int64_t count = creation.shape[0];
+  return call.make(primitives::RealSequence{count, call.dtype(),
+                                            spaced(from.real(), to.real(), count, endpoint),
+                                            spaced(from.imag(), to.imag(), count, endpoint)});
 }
 
 Array make_logspace(const Creation& creation, double start, double stop, bool endpoint,
@@ -167,9 +152,7 @@ Array make_logspace(const Creation& creation, double start, double stop, bool en
                        " does not fit ", call.dtype());
     }
   }
-  Array y = call.make();
-  kernels::real_sequence(call, y, exponents);
-  return y;
+  return call.make(primitives::RealSequence{count, call.dtype(), exponents});
 }
 
 }  // namespace xp::detail

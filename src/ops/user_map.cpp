@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/shared/tasks.hpp"
-#include "ops/composition.hpp"
+#include "primitives/composition.hpp"
 #include "xp/detail/map_plan.hpp"
 
 namespace xp::detail {

@@ -1,4 +1,4 @@
-// Operations that share their source's memory.
+// The calls that share their source's memory and also take and return Views.
 
 #include <algorithm>
 #include <cstdint>
@@ -6,37 +6,29 @@
 
 #include "core/geometry.hpp"
 #include "core/message.hpp"
+#include "primitives/views.hpp"
 
 namespace xp::detail {
 
 Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
   constexpr const char* call = "xp::swapaxes";
   require_initialized(call);
+  Shape axes = resolve_axes(call, "axis", {}, x.ndim());
   const int first = resolve_axis(call, "axis1", axis1, x.ndim());
   const int second = resolve_axis(call, "axis2", axis2, x.ndim());
-  Shape shape = x.shape();
-  Strides strides = x.strides();
-  std::swap(shape[first], shape[second]);
-  std::swap(strides[first], strides[second]);
-  return restride(x, shape, strides);
+  std::swap(axes[first], axes[second]);
+  return apply(call, primitives::Permute{axes}, {&x});
 }
 
 Array as_strided(const Array& x, const Shape& shape, const Strides& strides, int64_t offset,
                  bool for_view) {
   constexpr const char* call = "xp::as_strided";
   require_initialized(call);
-  const Span wanted = checked_span(call, shape, strides, x.dtype());
   if (for_view && std::ranges::any_of(strides, [](int64_t stride) { return stride < 0; })) {
     fail<ValueError>(call, "the strides are ", strides,
                      ", and a View cannot have a negative stride; pass an xp::Array");
   }
-  const Span source = x.size() == 0 ? Span{0, -1} : span_of(x.shape(), x.strides());
-  // The offset stands alone on its side, so nothing overflows.
-  if (offset < source.first - wanted.first || offset > source.last - wanted.last) {
-    fail<ValueError>(call, "shape ", shape, " with strides ", strides, " at offset ", offset,
-                     " leaves the span of x, which is [", source.first, ", ", source.last + 1, ")");
-  }
-  return restride(x, shape, strides, offset);
+  return apply(call, primitives::Strided{shape, strides, offset}, {&x});
 }
 
 Array take_first_n(const Array& x, int64_t dim, int64_t n) {
@@ -47,7 +39,7 @@ Array take_first_n(const Array& x, int64_t dim, int64_t n) {
     fail<IndexError>(call, "n = ", n, " is out of range for axis ", axis, " of x, of extent ",
                      x.shape()[axis]);
   }
-  return narrow(x, axis, 0, n);
+  return apply(call, primitives::SliceAxis{axis, slice(n)}, {&x});
 }
 
 Strides view_strides(const Array& array, const ViewRequest& request) {

@@ -1,5 +1,5 @@
-// Every gradient against central differences. reference_test.py fails unless each public function
-// is called in a row here, or listed below as having no gradient.
+// Every gradient against central differences, up to the third order. reference_test.py fails unless
+// each public function is called in a row here, or listed below as having no gradient.
 //
 // No gradient: all any arange argmax argmin argsort as_view bitwise_and bitwise_invert
 // bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor broadcast_shapes can_cast
@@ -12,12 +12,11 @@
 // set_default_precision to_string
 // map
 // In tape_test.cpp: custom_gradient detach tensor value_and_grad
+// In grad_test.cpp: grad
 
-#include <cmath>
-#include <functional>
 #include <vector>
 
-#include "support/arrays.hpp"
+#include "support/differences.hpp"
 #include "xp/sparse.hpp"
 
 namespace xp_test::XP_TEST_FILE {
@@ -27,12 +26,6 @@ using In = const std::vector<Array>&;
 using xp::ellipsis;
 using xp::newaxis;
 using xp::slice;
-
-struct Row {
-  const char* formula;
-  std::vector<Shape> shapes;
-  Array (*function)(In);
-};
 
 // The inputs lie in (0.1, 0.9).
 #define ROW(shapes, ...)                                                     \
@@ -266,85 +259,38 @@ std::vector<Row> graph_rows() {
                                {.scale = x[3], .weights = x[4], .denominator = x[5]}))};
 }
 
+// A rule can be right at the first order and still wrong at the second, above all at such points.
+std::vector<Row> delicate_rows() {
+  return {
+    ROW(({3, 3}, {3, 3}), xp::pow(x[0], zero_some(x[1]))),
+        ROW(({3, 3}), xp::pow(zero_some(x[0]), 3) + xp::pow(zero_some(x[0]), 1)),
+        ROW(({3, 3}, {3, 3}), xp::logaddexp(x[0], x[0] + zero_some(x[1]))),
+        ROW(({3, 3}), xp::prod(zero_some(x[0])) + xp::prod(zero_some(x[0])(slice(2)))),
+        ROW(({3, 3}), xp::cumulative_prod(xp::reshape(zero_some(x[0]), {9}))),
+        ROW(({6, 6}), xp::linalg::det(x[0] + xp::eye(6, 6))),
+        ROW(({5, 5}),
+            xp::linalg::det(x[0] - xp::where(ids() == 0, xp::round(x[0] * 1000) / 1000, 0))),
+        ROW(({1, 1}), xp::linalg::det(x[0]) * xp::linalg::det(x[0])),
+        ROW(({5, 2}), xp::segment_mean(xp::square(x[0]), sorted_ids(), 4)),
+        ROW(({5, 4}, {4, 8}), xp::linear(x[0], x[1] - 0.5, {xp::Activation::gelu, true})),
+        ROW(({5, 4}, {4, 4}), xp::linear(x[0], x[1] - 0.5, {xp::Activation::tanh, true})),
+        ROW(({3, 4}, {4, 2}, {2}), xp::linear(x[0], x[1], x[2], {xp::Activation::gelu_tanh}) *
+                                       xp::linear(x[0], x[1], x[2], {xp::Activation::sigmoid})),
+        ROW(({4, 4}),
+            xp::matmul(x[0], x[0]) * xp::linear(x[0], x[0], x[0](0), {xp::Activation::silu})),
+        ROW(({2, 3, 2}, {3, 2}),
+            xp::sddmm(xp::SparsePlan(offsets(), ints({1, 0, 0, 1, 1})), x[0], x[1](slice(2)))),
+        IN_PLACE(({3, 2, 3}, {5, 2}), y.set({ids(), slice(), sorted_ids()}, xp::square(x[1]))),
+        IN_PLACE(({3, 3}, {2}), y.set({1, mask()}, xp::square(x[1])); y *= xp::matrix_transpose(y))
+  };
+}
+
 #undef IN_PLACE
 #undef BINARY
 #undef SIGNED
 #undef UNARY
 #undef SHAPES
 #undef ROW
-
-class Check {
- public:
-  Check(const Row& row, int seed) : row_(row), random_(seed) {
-    // Distinct thousandths, so that nothing ties and a row can make an element exactly 0.
-    int next = random_.below(790);
-    for (const Shape& shape : row.shapes) {
-      Tensor& values = inputs_.emplace_back(xp::float64, shape);
-      for (int64_t k = 0; k < values.size(); ++k, next = (next + 293) % 790)
-        values.set_real(k, (next + 105) / 1000.0);
-    }
-    cotangent_ = random_.reals(xp::float64, evaluate().shape(), -1, 1);
-    for (Tensor& input : inputs_) slopes_.push_back(central_differences(input));
-  }
-
-  // Input `only` is tracked, or all if it is negative.
-  void against_tape(int only, bool strided) {
-    xp::Tape tape;
-    std::vector<Array> x;
-    for (int k = 0; k < std::ssize(inputs_); ++k) {
-      x.push_back(strided ? upload(inputs_[k], random_) : upload(inputs_[k]));
-      if (only < 0 || k == only) x[k] = tape.leaf(x[k]);
-    }
-    const Array y = row_.function(x);
-    const Array cotangent = strided ? upload(cotangent_, random_) : upload(cotangent_);
-    // Twice, which shows that a pass leaves what was saved, and the cotangent, as they were.
-    tape.backward(y, cotangent, {.retain_graph = true});
-    tape.backward(y, cotangent);
-    for (int k = 0; k < std::ssize(inputs_); ++k) {
-      EXPECT_TRUE(matches(x[k], inputs_[k]));
-      if (!x[k].requires_grad()) continue;
-      const Tensor found = download(x[k].grad());
-      ASSERT_EQ(found.shape(), inputs_[k].shape());
-      for (int64_t at = 0; at < found.size(); ++at) {
-        const double expected = slopes_[k][at];
-        ASSERT_NEAR(static_cast<double>(found.real(at)) / 2, expected,
-                    2e-7 * (1 + std::abs(expected)))
-            << "input " << k << ", element " << at;
-      }
-    }
-  }
-
- private:
-  Tensor evaluate() const {
-    std::vector<Array> x;
-    x.reserve(inputs_.size());
-    for (const Tensor& input : inputs_) x.push_back(upload(input));
-    return download(row_.function(x));
-  }
-
-  std::vector<double> central_differences(Tensor& input) const {
-    constexpr double step = 1e-6;
-    std::vector<double> slopes;
-    for (int64_t at = 0; at < input.size(); ++at) {
-      const long double centre = input.real(at);
-      long double change = 0;
-      for (const int side : {1, -1}) {
-        input.set_real(at, centre + side * step);
-        const Tensor y = evaluate();
-        for (int64_t k = 0; k < y.size(); ++k) change += side * y.real(k) * cotangent_.real(k);
-      }
-      input.set_real(at, centre);
-      slopes.push_back(static_cast<double>(change) / (2 * step));
-    }
-    return slopes;
-  }
-
-  const Row& row_;
-  Random random_;
-  std::vector<Tensor> inputs_;
-  Tensor cotangent_{xp::float64, {}};
-  std::vector<std::vector<double>> slopes_;
-};
 
 void check_rows(const std::vector<Row>& rows) {
   for (const Row& row : rows) {
@@ -354,6 +300,8 @@ void check_rows(const std::vector<Row>& rows) {
       check.against_tape(-1, false);
       for (int layout = 0; layout < 4; ++layout) check.against_tape(-1, true);
       for (int only = 0; only < std::ssize(row.shapes); ++only) check.against_tape(only, true);
+      check.higher_orders(3, -1, false);
+      for (int only = -1; only < std::ssize(row.shapes); ++only) check.higher_orders(2, only, true);
     } catch (const xp::Error& error) {
       ADD_FAILURE() << error.what();
     }
@@ -366,6 +314,7 @@ TEST(Gradient, Reductions) { check_rows(reduction_rows()); }
 TEST(Gradient, IndexedAndInPlace) { check_rows(indexed_rows()); }
 TEST(Gradient, MatricesAndLayers) { check_rows(matrix_rows()); }
 TEST(Gradient, GraphsAndSparse) { check_rows(graph_rows()); }
+TEST(Gradient, DelicatePoints) { check_rows(delicate_rows()); }
 
 }  // namespace
 }  // namespace xp_test::XP_TEST_FILE

@@ -4,22 +4,14 @@
 #include <tuple>
 #include <vector>
 
-#include "support/arrays.hpp"
+#include "support/limits.hpp"
 #include "support/trace.hpp"
 #include "xp/sparse.hpp"
 
 namespace xp_test::XP_TEST_FILE {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::ThrowsMessage;
-
-template <class... Words>
-auto refuses(const Words&... words) {
-  return ThrowsMessage<xp::StateError>(AllOf(HasSubstr(words)...));
-}
 
 TEST(Tape, TheExampleOfTheManual) {
   const auto positions = filled(Kokkos::View<double**>("x", 2, 1), {0.5, -1});

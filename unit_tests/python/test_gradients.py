@@ -1,4 +1,6 @@
 import copy
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -44,3 +46,81 @@ def test_a_gradient_is_not_lost_to_another_library():
     assert np.asarray(x.detach().to_device("cpu")).dtype == np.float32
     del tape
     assert not x.requires_grad
+
+
+def test_second_derivatives(device):
+    tape = xp.Tape()
+    x = tape.leaf(xp.asarray([1.0, 2.0], device=device))
+    w = tape.leaf(xp.asarray(3.0, device=device))
+    unused = tape.leaf(xp.ones(3, device=device))
+    slope = xp.grad(xp.sum(w * x**3), x, create_graph=True)
+    assert slope.tolist() == [9, 36]
+    gradients = xp.grad(xp.sum(slope), (x, w, unused), retain_graph=True)
+    assert [each.tolist() for each in gradients] == [[18, 36], 15, [0, 0, 0]]
+    assert xp.grad(slope, x, cotangent=xp.asarray([1.0, 0], device=device)).tolist() == [18, 0]
+    with pytest.raises(xp.StateError, match="no backward pass"):
+        x.grad  # noqa: B018
+    with pytest.raises(xp.StateError, match="input 0 is on no tape"):
+        xp.grad(xp.sum(x), x.detach())
+
+
+def test_a_custom_gradient_at_second_order():
+    def curvature(**options):
+        sine = xp.custom_gradient(xp.sin, lambda g, x: g * xp.cos(x), **options)
+        tape = xp.Tape()
+        x = tape.leaf(xp.asarray(1.0))
+        return float(xp.grad(xp.grad(sine(x) + x * x, x, create_graph=True), x))
+
+    assert curvature(differentiable=True) == pytest.approx(2 - np.sin(1))
+    with pytest.raises(xp.StateError, match="differentiable"):
+        curvature()
+
+
+def test_an_unused_entry_gets_zeros():
+    gradients = xp.value_and_grad(lambda x: xp.sum(x[0]))([xp.ones(1), xp.ones(2)])[1]
+    assert [each.tolist() for each in gradients] == [[1], [0, 0]]
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_the_copy_of_a_leaf_is_a_leaf_of_its_own(duplicate):
+    tape = xp.Tape()
+    x = tape.leaf(xp.asarray([1.0, 2.0]))
+    tape.backward(xp.sum(x))
+    c = duplicate(x)
+    tape.backward(xp.sum(c * c))
+    assert (x.grad.tolist(), c.grad.tolist()) == ([1, 1], [3, 5])
+    tape.backward(xp.sum(duplicate(2 * x)))
+    assert x.grad.tolist() == [3, 3]
+
+
+def test_an_adjoint_may_not_reset_its_tape():
+    tape = xp.Tape()
+    resets = xp.custom_gradient(xp.exp, lambda g: tape.reset() or g, saves="nothing")
+    with pytest.raises(xp.StateError, match="backward pass is running"):
+        tape.backward(resets(tape.leaf(xp.asarray(1.0))))
+
+
+OUT_OF_MEMORY = """
+import resource
+import xp_kokkos as xp
+
+tape = xp.Tape()
+x = tape.leaf(xp.ones({size}, device="cpu"))
+y = x * x
+with open("/proc/self/statm") as status:
+    used = int(status.read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (128 << 20), resource.RLIM_INFINITY))
+try:
+    while True:
+        y = y * y
+except MemoryError:
+    {free}
+assert xp.memory_usage().bytes_in_use < 1 << 20
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("size", [2, 1000])
+@pytest.mark.parametrize("free", ["tape.reset()", "del y", "del tape"])
+def test_freeing_a_tape_needs_no_memory(size, free):
+    subprocess.run([sys.executable, "-c", OUT_OF_MEMORY.format(size=size, free=free)], check=True)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Arguments at the limits of their types, and a matcher for their refusal.
+// Arguments at the limits of their types, and matchers for refusals.
 
 #include <gmock/gmock.h>
 
@@ -22,6 +22,11 @@ constexpr int64_t two_to(int power) { return int64_t{1} << power; }
 
 inline auto says(const char* words) {
   return testing::ThrowsMessage<xp::ValueError>(testing::HasSubstr(words));
+}
+
+template <class... Words>
+auto refuses(const Words&... words) {
+  return testing::ThrowsMessage<xp::StateError>(testing::AllOf(testing::HasSubstr(words)...));
 }
 
 }  // namespace xp_test

@@ -1,0 +1,48 @@
+#pragma once
+
+// A primitive's attributes as plain data. Enumerations go by name, because their numbers may change
+// from one release to the next.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/function.hpp"
+#include "xp/shape.hpp"
+
+namespace xp::detail {
+
+struct Attribute {
+  /// An attribute that is not set holds std::monostate.
+  using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, Shape>;
+
+  template <class T>
+  Attribute(const char* given_name, const T& given) : name(given_name), value(plain(given)) {}
+
+  const char* name;
+  Value value;
+
+ private:
+  static Value plain(bool flag) { return flag; }
+  static Value plain(double number) { return number; }
+  static Value plain(const char* word) { return std::string(word); }
+  static Value plain(const Shape& list) { return list; }
+  static Value plain(DType dtype) { return plain(xp::name(dtype)); }
+  static Value plain(Function function) { return plain(traits(function).name); }
+  static Value plain(Int number) { return std::int64_t{number}; }
+  /// An unsigned integer keeps its bits.
+  template <Integer T>
+  static Value plain(T number) {
+    return static_cast<std::int64_t>(number);
+  }
+  template <class T>
+  static Value plain(const std::optional<T>& given) {
+    return given ? plain(*given) : Value();
+  }
+};
+
+using Attributes = std::vector<Attribute>;
+
+}  // namespace xp::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+// The primitives that eliminate in square matrices, which are the last two axes of an operand.
+
+#include "primitives/apply.hpp"
+
+namespace xp::detail::primitives {
+
+struct Determinant {
+  static constexpr const char* name = "determinant";
+
+  static ArrayType infer(const char* call, Operands operands);
+  static Array evaluate(Evaluation& evaluation, Operands operands);
+  static Saves saves(OperandSet /*needs*/) { return {.operands = {0}, .result = true}; }
+  static void vjp(Pass& pass);
+};
+
+/// The operands are (matrices, their determinants), and it gives each determinant's gradient.
+struct Cofactors {
+  static constexpr const char* name = "cofactors";
+
+  static ArrayType infer(const char* call, Operands operands);
+  static Array evaluate(Evaluation& evaluation, Operands operands);
+  static Array composed(Operands operands);
+};
+
+/// The operands are (matrices, right-hand sides). It fences, and a singular matrix is a ValueError.
+struct Solve {
+  static constexpr const char* name = "solve";
+
+  static ArrayType infer(const char* call, Operands operands);
+  static Array evaluate(Evaluation& evaluation, Operands operands);
+  static Saves saves(OperandSet needs) { return {.operands = {0}, .result = needs.has(0)}; }
+  static void vjp(Pass& pass);
+};
+
+/// Returns the shape of the batch, and throws unless the matrices are square.
+Shape square_batch(const char* call, const char* argument, const Array& x);
+
+}  // namespace xp::detail::primitives

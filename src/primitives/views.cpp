@@ -1,0 +1,205 @@
+#include "primitives/views.hpp"
+
+#include <algorithm>
+
+#include "primitives/composition.hpp"
+
+namespace xp::detail::primitives {
+namespace {
+
+struct Picked {
+  int64_t start;
+  int64_t count;
+};
+
+Picked pick(const char* call, const Slice& range, int64_t extent) {
+  if (range.step == 0) fail<ValueError>(call, "a slice's step must not be 0");
+  const bool rises = range.step > 0;
+  const int64_t low = rises ? 0 : -1;
+  const int64_t high = rises ? extent : extent - 1;
+  const auto place = [&](const std::optional<Int>& given, int64_t unset) {
+    return given ? std::clamp<int64_t>(*given < 0 ? *given + extent : int64_t{*given}, low, high)
+                 : unset;
+  };
+  const int64_t start = place(range.start, rises ? low : high);
+  const int64_t distance = place(range.stop, rises ? high : low) - start;
+  if (rises ? distance <= 0 : distance >= 0) return {0, 0};
+  return {start, (distance - (rises ? 1 : -1)) / range.step + 1};
+}
+
+Shape without_axis(const Shape& shape, int axis) {
+  return joined(slice_axes(shape, 0, axis), slice_axes(shape, axis + 1, shape.size()));
+}
+
+// The gradient of a view that picks some elements goes to those same elements.
+template <class View>
+void add_to_picked(const View& view, Pass& pass) {
+  pass.add_with(0, [&](const Array& total) {
+    const Array picked = apply(gradient_call, view, {&total});
+    picked += pass.gradient();
+  });
+}
+
+}  // namespace
+
+std::optional<Strides> strides_for(const Array& x, const Shape& shape) {
+  Strides strides = dense_strides(shape);
+  if (x.size() <= 1) return strides;
+  int target = shape.size() - 1;
+  for (int axis = x.ndim() - 1; axis >= 0;) {
+    if (x.shape()[axis] == 1) {
+      --axis;
+      continue;
+    }
+    // A run of axes that are one axis in memory must be divided exactly among the new ones.
+    const int64_t stride = x.strides()[axis];
+    int64_t run = 1;
+    for (; axis >= 0 && (x.shape()[axis] == 1 || x.strides()[axis] == stride * run); --axis)
+      run *= x.shape()[axis];
+    int64_t covered = 1;
+    for (; covered < run; --target) {
+      strides[target] = stride * covered;
+      covered *= shape[target];
+    }
+    if (covered != run) return std::nullopt;
+  }
+  return strides;
+}
+
+ArrayType SliceAxis::infer(const char* call, Operands operands) const {
+  const Array& x = operands[0];
+  return {x.dtype(), with_extent(x.shape(), axis, pick(call, range, x.shape()[axis]).count)};
+}
+
+Array SliceAxis::evaluate(Evaluation& evaluation, Operands operands) const {
+  const Array& x = operands[0];
+  const Picked picked = pick(evaluation.name(), range, x.shape()[axis]);
+  const int64_t stride = x.strides()[axis];
+  // A step that is never taken may be large enough to overflow.
+  return restride(x, evaluation.type().shape,
+                  with_extent(x.strides(), axis, picked.count > 1 ? stride * range.step : stride),
+                  x.size() == 0 ? 0 : picked.start * stride);
+}
+
+void SliceAxis::vjp(Pass& pass) const { add_to_picked(*this, pass); }
+
+ArrayType Select::infer(const char* call, Operands operands) const {
+  const Array& x = operands[0];
+  if (!IndexRule{x.shape()[axis]}.accepts(index)) {
+    fail<IndexError>(call, "index ", index, " is out of range for axis ", axis, ", of extent ",
+                     x.shape()[axis]);
+  }
+  return {x.dtype(), without_axis(x.shape(), axis)};
+}
+
+Array Select::evaluate(Evaluation& evaluation, Operands operands) const {
+  const Array& x = operands[0];
+  const int64_t position = index < 0 ? index + x.shape()[axis] : index;
+  return restride(x, evaluation.type().shape, without_axis(x.strides(), axis),
+                  x.size() == 0 ? 0 : position * x.strides()[axis]);
+}
+
+void Select::vjp(Pass& pass) const { add_to_picked(*this, pass); }
+
+ArrayType Permute::infer(const char* call, Operands operands) const {
+  const Array& x = operands[0];
+  if (axes.size() != x.ndim())
+    fail<ShapeError>(call, "axes = ", axes, " must name each axis of x, of shape ", x.shape());
+  Shape shape;
+  for (const int64_t axis : axes) shape.push_back(x.shape()[static_cast<int>(axis)]);
+  return {x.dtype(), shape};
+}
+
+Array Permute::evaluate(Evaluation& evaluation, Operands operands) const {
+  Strides strides;
+  for (const int64_t axis : axes) strides.push_back(operands[0].strides()[static_cast<int>(axis)]);
+  return restride(operands[0], evaluation.type().shape, strides);
+}
+
+void Permute::vjp(Pass& pass) const {
+  Shape inverse = axes;
+  for (int k = 0; k < axes.size(); ++k) inverse[static_cast<int>(axes[k])] = k;
+  pass.add(0, permute_dims(pass.take_gradient(), inverse));
+}
+
+ArrayType Reshape::infer(const char* call, Operands operands) const {
+  const Array& x = operands[0];
+  Shape complete = shape;
+  const auto unknown = static_cast<int>(std::ranges::find(shape, -1) - shape.begin());
+  if (unknown < shape.size()) {
+    complete[unknown] = 1;
+    const int64_t known = size_of(call, complete);
+    if (known == 0) fail<ShapeError>(call, "the -1 in ", shape, " could be any extent");
+    complete[unknown] = x.size() / known;
+  }
+  if (checked_bytes(call, complete, x.dtype()) / itemsize(x.dtype()) != x.size())
+    fail<ShapeError>(call, "x of shape ", x.shape(), " cannot take the shape ", shape);
+  return {x.dtype(), complete};
+}
+
+Array Reshape::evaluate(Evaluation& evaluation, Operands operands) {
+  const Array& x = operands[0];
+  const Shape& complete = evaluation.type().shape;
+  if (const std::optional<Strides> strides = strides_for(x, complete))
+    return restride(x, complete, *strides);
+  const Call call(evaluation.name(), {{"x", &x}});
+  return restride(dense_copy(x, x.dtype()), complete, dense_strides(complete));
+}
+
+void Reshape::vjp(Pass& pass) { pass.add(0, reshape(pass.take_gradient(), pass.shape(0))); }
+
+ArrayType Broadcast::infer(const char* call, Operands operands) const {
+  const Array& x = operands[0];
+  checked_bytes(call, shape, x.dtype());
+  if (!broadcasts_to(x.shape(), shape))
+    fail<ShapeError>(call, "the shape ", x.shape(), " does not broadcast to ", shape);
+  return {x.dtype(), shape};
+}
+
+Array Broadcast::evaluate(Evaluation& /*evaluation*/, Operands operands) const {
+  return stretch_to(operands[0], shape);
+}
+
+// Pass::add sums over the repeats, as it does for every operand that was broadcast.
+void Broadcast::vjp(Pass& pass) { pass.add(0, pass.take_gradient()); }
+
+ArrayType Diagonal::infer(const char* call, Operands operands) const {
+  const Array& x = operands[0];
+  require_matrices(call, "x", x);
+  const int rows = x.ndim() - 2;
+  const int64_t length = offset < 0 ? std::min(x.shape()[rows] + offset, x.shape()[rows + 1])
+                                    : std::min(x.shape()[rows], x.shape()[rows + 1] - offset);
+  return {x.dtype(), joined(slice_axes(x.shape(), 0, rows), {std::max<int64_t>(length, 0)})};
+}
+
+Array Diagonal::evaluate(Evaluation& evaluation, Operands operands) const {
+  const Array& x = operands[0];
+  const Shape& shape = evaluation.type().shape;
+  const int rows = x.ndim() - 2;
+  const int64_t down = x.strides()[rows];
+  const int64_t across = x.strides()[rows + 1];
+  const int64_t first = shape[rows] == 0 ? 0 : offset * (offset < 0 ? -down : across);
+  return restride(x, shape, joined(slice_axes(x.strides(), 0, rows), {down + across}), first);
+}
+
+void Diagonal::vjp(Pass& pass) const { add_to_picked(*this, pass); }
+
+ArrayType Strided::infer(const char* call, Operands operands) const {
+  checked_span(call, shape, strides, operands[0].dtype());
+  return {operands[0].dtype(), shape};
+}
+
+Array Strided::evaluate(Evaluation& evaluation, Operands operands) const {
+  const Array& x = operands[0];
+  const Span wanted = checked_span(evaluation.name(), shape, strides, x.dtype());
+  const Span source = x.size() == 0 ? Span{0, -1} : span_of(x.shape(), x.strides());
+  // The offset stands alone on its side, so nothing overflows.
+  if (offset < source.first - wanted.first || offset > source.last - wanted.last) {
+    fail<ValueError>(evaluation.name(), "shape ", shape, " with strides ", strides, " at offset ",
+                     offset, " leaves the span of x, which is [", source.first, ", ",
+                     source.last + 1, ")");
+  }
+  return restride(x, shape, strides, offset);
+}
+
+}  // namespace xp::detail::primitives
