@@ -33,14 +33,6 @@ void require_angstroms(const std::string& path, const lj::Description& descripti
                               ", so its units are nano, micro, cgs or si" + need);
 }
 
-lj::Box box_around(const std::vector<lj::Vec3>& positions, double cutoff) {
-  double reach = 0;
-  for (const lj::Vec3& position : positions)
-    reach = std::max(reach, lj::norm(position - positions[0]));
-  const double side = 2 * (reach + cutoff);
-  return {{side, 0, 0}, {0, side, 0}, {0, 0, side}};
-}
-
 }  // namespace
 
 Frames::Frames(const Options& options, const Model& model) : options_(options) {
@@ -81,8 +73,7 @@ std::vector<std::int64_t> Frames::read_folder(const Model& model) {
                               folder.names, model);
   for (FolderFrame& frame : folder.frames) {
     periodic_ = frame.box.has_value();
-    const lj::Box box = periodic_ ? *frame.box : box_around(frame.positions, model.rcut);
-    frames_.push_back({box, {}, std::move(frame.positions)});
+    frames_.push_back(system_of(frame, model.rcut));
     places_.push_back(std::move(frame.place));
   }
   kind_ = "a DeePMD system of " + std::to_string(size()) + (size() == 1 ? " frame" : " frames");

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 #include <sstream>
 #include <xp/xp.hpp>
 
@@ -53,15 +54,25 @@ std::vector<std::int64_t> without_ones(const xp::Shape& shape) {
   return extents;
 }
 
+xp::Array load_reals(const fs::path& path) {
+  const xp::Array stored = xp::load(Host(), path);
+  if (!xp::isdtype(stored.dtype(), {"real floating", "integral"}))
+    lj::refuse_file(path, std::string("holds ") + xp::name(stored.dtype()) + ", not real numbers");
+  return xp::asarray(Host(), stored, {.dtype = xp::float64});
+}
+
+void require_frames(const fs::path& path, std::int64_t found, std::int64_t frames) {
+  if (found != frames)
+    lj::refuse_file(path, "has " + std::to_string(found) + " frames, but coord.npy has " +
+                              std::to_string(frames));
+}
+
 /// The vectors of some frames, each of which has as many.
 class VectorTable {
  public:
   VectorTable(const fs::path& path, std::int64_t per_frame, const char* what)
       : per_frame_(per_frame) {
-    const xp::Array stored = xp::load(Host(), path);
-    if (!xp::isdtype(stored.dtype(), {"real floating", "integral"}))
-      lj::refuse_file(path,
-                      std::string("holds ") + xp::name(stored.dtype()) + ", not real numbers");
+    const xp::Array stored = load_reals(path);
     // Other shapes of the right size are refused, because they may be transposed.
     const std::int64_t frames = stored.size() / (3 * per_frame);
     const xp::Shape shape = stored.shape();
@@ -76,8 +87,7 @@ class VectorTable {
              << " numbers for each frame: 3 for each of the " << per_frame << ' ' << what;
       lj::refuse_file(path, reason.str());
     }
-    values_ =
-        xp::reshape(xp::asarray(Host(), stored, {.dtype = xp::float64}), {frames * per_frame, 3});
+    values_ = xp::reshape(stored, {frames * per_frame, 3});
   }
 
   std::int64_t frames() const { return values_.extent(0) / per_frame_; }
@@ -98,12 +108,34 @@ class VectorTable {
   xp::Array values_;
 };
 
+/// The energies and the forces of a set's frames.
+struct LabelTable {
+  LabelTable(const fs::path& set, std::int64_t frames, std::int64_t atoms)
+      : energies(load_reals(required(set / "energy.npy"))),
+        forces(required(set / "force.npy"), atoms, "atoms in type.raw") {
+    if (without_ones(energies.shape()).size() > 1)
+      lj::refuse_file(set / "energy.npy", "must have one number for each frame");
+    require_frames(set / "energy.npy", energies.size(), frames);
+    require_frames(set / "force.npy", forces.frames(), frames);
+    energies = xp::reshape(energies, {frames});
+  }
+
+  static fs::path required(const fs::path& path) {
+    if (!is_present(path)) lj::refuse_file(path, "is missing, and a fit needs energies and forces");
+    return path;
+  }
+
+  xp::Array energies;
+  VectorTable forces;
+};
+
 std::string advice_on_text_frames(const fs::path& folder) {
   return "holds its frames as .raw text; convert them with 'dpdata " + folder.string() +
          " -i deepmd/raw -o deepmd/npy -O FOLDER -n'";
 }
 
-void read_set(const fs::path& set, bool periodic, std::int64_t most_frames, SystemFolder& system) {
+void read_set(const fs::path& set, bool periodic, std::int64_t most_frames, Labels labels,
+              SystemFolder& system) {
   if (is_present(set / "real_atom_types.npy"))
     lj::refuse_file(
         set / "real_atom_types.npy",
@@ -119,10 +151,10 @@ void read_set(const fs::path& set, bool periodic, std::int64_t most_frames, Syst
   const VectorTable positions(set / "coord.npy", std::ssize(system.types), "atoms in type.raw");
   std::optional<VectorTable> boxes;
   if (periodic) boxes.emplace(set / "box.npy", 3, "edges");
-  if (boxes && boxes->frames() != positions.frames())
-    lj::refuse_file(set / "box.npy", "has " + std::to_string(boxes->frames()) +
-                                         " frames, but coord.npy has " +
-                                         std::to_string(positions.frames()));
+  if (boxes) require_frames(set / "box.npy", boxes->frames(), positions.frames());
+  std::optional<LabelTable> labelled;
+  if (labels == Labels::required)
+    labelled.emplace(set, positions.frames(), std::ssize(system.types));
 
   for (std::int64_t row = 0; row < positions.frames() && std::ssize(system.frames) < most_frames;
        ++row) {
@@ -139,8 +171,21 @@ void read_set(const fs::path& set, bool periodic, std::int64_t most_frames, Syst
             place("box.npy"),
             "the box has no volume; for open boundaries, put a file named nopbc beside type.raw");
     }
+    if (labelled) {
+      frame.energy = labelled->energies(row).item<double>();
+      if (!std::isfinite(frame.energy)) lj::refuse_file(place("energy.npy"), "is not finite");
+      frame.forces = labelled->forces.vectors(row, place("force.npy"));
+    }
     system.frames.push_back(std::move(frame));
   }
+}
+
+lj::Box box_around(const std::vector<lj::Vec3>& positions, double cutoff) {
+  double reach = 0;
+  for (const lj::Vec3& position : positions)
+    reach = std::max(reach, lj::norm(position - positions[0]));
+  const double side = 2 * (reach + cutoff);
+  return {{side, 0, 0}, {0, side, 0}, {0, 0, side}};
 }
 
 [[noreturn]] void explain_missing_types(const fs::path& folder) {
@@ -159,7 +204,7 @@ void read_set(const fs::path& set, bool periodic, std::int64_t most_frames, Syst
 
 }  // namespace
 
-SystemFolder read_system_folder(const std::string& path, std::int64_t most_frames) {
+SystemFolder read_system_folder(const std::string& path, std::int64_t most_frames, Labels labels) {
   const fs::path folder = path;
   if (!is_present(folder / "type.raw")) explain_missing_types(folder);
   SystemFolder system;
@@ -181,12 +226,18 @@ SystemFolder read_system_folder(const std::string& path, std::int64_t most_frame
   std::ranges::sort(sets);
   for (const std::string& set : sets) {
     if (std::ssize(system.frames) < most_frames)
-      read_set(set, !is_present(folder / "nopbc"), most_frames, system);
+      read_set(set, !is_present(folder / "nopbc"), most_frames, labels, system);
   }
   if (system.frames.empty())
     lj::refuse_file(folder, is_present(folder / "coord.raw") ? advice_on_text_frames(folder)
                                                              : "has no frames in set.* folders");
   return system;
+}
+
+lj::System system_of(const FolderFrame& frame, double cutoff) {
+  std::vector<std::int64_t> ids(frame.positions.size());
+  std::iota(ids.begin(), ids.end(), 1);
+  return {frame.box ? *frame.box : box_around(frame.positions, cutoff), ids, frame.positions};
 }
 
 }  // namespace deepmd

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "box.hpp"
+#include "system.hpp"
 
 namespace deepmd {
 
@@ -17,6 +17,9 @@ struct FolderFrame {
   std::vector<lj::Vec3> positions;
   /// The file and the row, for messages.
   std::string place;
+  /// These are read only if labels are required.
+  double energy = 0;
+  std::vector<lj::Vec3> forces = {};
 };
 
 struct SystemFolder {
@@ -28,7 +31,13 @@ struct SystemFolder {
   std::vector<FolderFrame> frames;
 };
 
+enum class Labels : std::uint8_t { ignored, required };
+
 /// Stops after `most_frames`. Throws lj::FileError, or an xp::Error for a damaged .npy file.
-SystemFolder read_system_folder(const std::string& path, std::int64_t most_frames);
+SystemFolder read_system_folder(const std::string& path, std::int64_t most_frames,
+                                Labels labels = Labels::ignored);
+
+/// Numbers the atoms from 1. Open boundaries become a box too large for an atom to meet an image.
+lj::System system_of(const FolderFrame& frame, double cutoff);
 
 }  // namespace deepmd

@@ -1,8 +1,9 @@
 add_executable(xp_tutorials 1_scatter.cpp 2_gradients.cpp 3_forces.cpp 4_attention.cpp 5_fitting.cpp
-                            main.cpp)
-target_link_libraries(xp_tutorials PRIVATE xp::xp)
+                            6_force_training.cpp main.cpp)
+target_link_libraries(xp_tutorials PRIVATE xp::xp xp_deepmd_folder)
 xp_compile_strictly(xp_tutorials)
 xp_compile_in_batches(xp_tutorials)
+set_target_properties(xp_tutorials PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 
 if(XP_BUILD_TESTS)
   foreach(number RANGE 1 5)

@@ -20,3 +20,4 @@ void gradients_tutorial();
 void forces_tutorial();
 void attention_tutorial();
 void fitting_tutorial();
+void force_training_tutorial(const std::string& folder, int steps);

@@ -65,7 +65,7 @@ def gradient_targets(row: Comparison) -> list[Target]:
     if row.name == "spmm":
         targets = at_least("PyTorch/xp", row.speedup_over("PyTorch"), 1)
         return targets + at_least("textbook/xp", row.textbook_speedup, 1)
-    return at_least("peer/xp", row.peer_speedup, 1.5 if row.name == "message_passing" else 3)
+    return at_least("peer/xp", row.peer_speedup, 3 if "attention" in row.name else 1.5)
 
 
 def growth_targets(row: Comparison, rows: Sequence[Comparison]) -> list[Target]:

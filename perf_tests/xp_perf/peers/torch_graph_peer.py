@@ -1,4 +1,4 @@
-"""The workloads on a graph in eager PyTorch, with autograd for the gradients."""
+"""The workloads on a graph in PyTorch, with autograd for the gradients."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,6 +11,7 @@ from xp_perf.peers.pieces import Pieces
 from xp_perf.peers.problem import Array, Problem, Spellings
 from xp_perf.peers.torch_attention import sparse_attention
 from xp_perf.peers.torch_edges import Edges
+from xp_perf.peers.torch_force_training import force_training
 from xp_perf.peers.torch_message_passing import message_passing
 from xp_perf.peers.torch_peer import Tensor, Ways, empty_result, load, writing
 
@@ -41,6 +42,7 @@ def to_numpy(result: Pieces | Tensor) -> Array:
 PEER = replace(
     torch_peer.PEER,
     operations={
+        "force_training": force_training,
         "message_passing": message_passing,
         "sparse_attention": sparse_attention,
         "sparse_attention_backward": partial(sparse_attention, backward=True),

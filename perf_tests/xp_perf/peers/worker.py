@@ -59,9 +59,9 @@ class Contest:
 
     def screen(self, spelling: Spelling) -> float | str:
         """A rough time, or why the spelling cannot compete."""
-        self.peer.wait(spelling.restore())
-        start = time.perf_counter()
         try:
+            self.peer.wait(spelling.restore())
+            start = time.perf_counter()
             result = spelling.run()
             self.peer.wait(result)
         except (RuntimeError, TypeError, IndexError) as error:
