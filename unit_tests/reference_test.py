@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[1]
 DECLARATIONS = [
     r"^(?:[\w:<>]+&? )+(\w+)\(",
     r"^inline constexpr detail::.* (\w+)\{\};",
-    r"^XP_DETAIL_[A-Z]+\((\w+),",
+    r"^XP_DETAIL_[A-Z]+\(\s*(\w+),",
 ]
 
 

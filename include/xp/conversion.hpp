@@ -8,9 +8,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "xp/detail/call_forms.hpp"
 #include "xp/detail/literal.hpp"
-#include "xp/out.hpp"
-#include "xp/scope.hpp"
 
 namespace xp {
 namespace detail {
@@ -256,22 +255,12 @@ Array astype(const X& x, DType dtype, const AstypeOptions& options = {}) {
   return detail::produce<Array>(detail::convert_op<void>(x, {"xp::astype", dtype, copy}));
 }
 
-template <detail::Element T, detail::ExecutionSpace Exec, detail::Operand X>
-auto astype(const Exec& exec, const X& x, const AstypeOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::astype<T>(x, options);
-}
-
-template <class T = void, detail::ExecutionSpace Exec, detail::Operand X, class Y>
-Y astype(const Exec& exec, const X& x, const Out<Y>& y) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::astype<T>(x, y);
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X>
-Array astype(const Exec& exec, const X& x, DType dtype, const AstypeOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::astype(x, dtype, options);
-}
+XP_DETAIL_ON_INSTANCE(astype, (detail::Element T, detail::Operand X),
+                      (const X& x, const AstypeOptions& options = {}), X, xp::astype<T>(x, options))
+XP_DETAIL_ON_INSTANCE(astype, (class T = void, detail::Operand X, class Y),
+                      (const X& x, const Out<Y>& y), X, xp::astype<T>(x, y))
+XP_DETAIL_ON_INSTANCE(astype, (detail::Operand X),
+                      (const X& x, DType dtype, const AstypeOptions& options = {}), X,
+                      xp::astype(x, dtype, options))
 
 }  // namespace xp

@@ -8,30 +8,16 @@
 // an Array for an Array. Another dtype is a TypeError, and a shape that does not fit the graph is a
 // ShapeError.
 
+#include "xp/detail/call_forms.hpp"
 #include "xp/neighbour_graph.hpp"
-#include "xp/out.hpp"
 
 namespace xp {
 namespace detail {
 
 template <int Rank, Array (*Operation)(const GraphState&, const Array&, Destination)>
 struct GraphFunction {
-  template <Operand X>
-  auto operator()(const NeighbourGraph& graph, const X& operand) const {
-    return produce<Result<void, Rank, X>>(op(graph, operand));
-  }
-
-  template <Operand X, class Y>
-  Y operator()(const NeighbourGraph& graph, const X& operand, const Out<Y>& y) const {
-    return produce_into<Result<void, Rank, X>>(y, op(graph, operand));
-  }
-
-  template <ExecutionSpace Exec, Operand X, class... Y>
-  auto operator()(const Exec& exec, const NeighbourGraph& graph, const X& operand,
-                  const Out<Y>&... y) const {
-    const auto frame = run_on<X>(exec);
-    return (*this)(graph, operand, y...);
-  }
+  XP_DETAIL_FORMS_AS(const, operator(), (Operand X),
+                     (const NeighbourGraph& graph, const X& operand), (), X, op(graph, operand))
 
   template <class X>
   static auto op(const NeighbourGraph& graph, const X& operand) {
@@ -39,9 +25,9 @@ struct GraphFunction {
                   "xp::edge_vectors, virial, atom_virial: `x` or `gradients` must have rank 2");
     static_assert(holds<X>(is_float),
                   "xp::edge_vectors, virial, atom_virial: `x` or `gradients` must hold floats");
-    return [&](Destination to) {
+    return adapt<Result<void, Rank, X>>([&](Destination to) {
       return Operation(NeighbourAccess::state(graph), borrow(operand), to);
-    };
+    });
   }
 };
 
@@ -79,11 +65,8 @@ detail::InPlace<F, G> add_forces(const F& forces, const NeighbourGraph& graph, c
   return forces;
 }
 
-template <detail::ExecutionSpace Exec, detail::Operand F, detail::Operand G>
-detail::InPlace<F, G> add_forces(const Exec& exec, const F& forces, const NeighbourGraph& graph,
-                                 const G& gradients) {
-  const auto frame = detail::run_on<F>(exec);
-  return xp::add_forces(forces, graph, gradients);
-}
+XP_DETAIL_ON_INSTANCE(add_forces, (detail::Operand F, detail::Operand G),
+                      (const F& forces, const NeighbourGraph& graph, const G& gradients), F,
+                      xp::add_forces(forces, graph, gradients))
 
 }  // namespace xp

@@ -7,11 +7,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "xp/detail/call_forms.hpp"
 #include "xp/index_plan.hpp"
-#include "xp/out.hpp"
 
 namespace xp {
 namespace detail {
+
+inline constexpr IndexOptions default_index_options;
 
 template <class X, class I>
 auto take_op(const X& x, const I& indices, std::optional<std::int64_t> axis,
@@ -20,9 +22,15 @@ auto take_op(const X& x, const I& indices, std::optional<std::int64_t> axis,
   static_assert(has_rank<I>(1), "xp::take: `indices` must have rank 1");
   static_assert(holds<I>(is_integer), "xp::take: `indices` must hold integers");
   static_assert(same_space<X, I>(), "xp::take: `indices` must be in the memory space of `x`");
-  return [&, axis](Destination to) {
+  return adapt<ResultLike<X, I>, X>([&, axis](Destination to) {
     return detail::take(borrow(x), borrow_index(indices), axis, options, to);
-  };
+  });
+}
+
+template <class X, class I>
+auto take_op(const X& x, const I& indices) {
+  static_assert(has_rank<X>(1), "xp::take: `x` must have rank 1, unless an axis is given");
+  return take_op(x, indices, std::nullopt, default_index_options);
 }
 
 template <class X, class I>
@@ -33,9 +41,9 @@ auto take_along_axis_op(const X& x, const I& indices, std::int64_t axis,
   static_assert(holds<I>(is_integer), "xp::take_along_axis: `indices` must hold integers");
   static_assert(same_space<X, I>(),
                 "xp::take_along_axis: `indices` must be in the memory space of `x`");
-  return [&, axis](Destination to) {
+  return adapt<ResultLike<X, I>, X>([&, axis](Destination to) {
     return detail::take_along_axis(borrow(x), borrow(indices), axis, options, to);
-  };
+  });
 }
 
 }  // namespace detail
@@ -44,83 +52,25 @@ auto take_along_axis_op(const X& x, const I& indices, std::int64_t axis,
 /// an IndexError for an index out of range, an AxisError for an axis that `x` lacks, a TypeError
 /// unless the indices are integers, and a ShapeError if they have another rank or the plan is for
 /// another extent.
-template <detail::Operand X, detail::IndexSource I>
-auto take(const X& x, const I& indices, Int axis, const IndexOptions& options = {}) {
-  return detail::produce<detail::ResultLike<X, I>>(detail::take_op(x, indices, axis, options));
-}
-
-template <detail::Operand X, detail::IndexSource I, class Y>
-Y take(const X& x, const I& indices, Int axis, const Out<Y>& y, const IndexOptions& options = {}) {
-  return detail::produce_into<X>(y, detail::take_op(x, indices, axis, options));
-}
+XP_DETAIL_FORMS(take, (detail::Operand X, detail::IndexSource I),
+                (const X& x, const I& indices, Int axis), (, const IndexOptions& options = {}), X,
+                detail::take_op(x, indices, axis, options))
 
 /// Returns the elements of a rank-1 `x` that `indices` name, so it needs no axis. Any other rank is
 /// a ShapeError.
-template <detail::Operand X, detail::IndexSource I>
-auto take(const X& x, const I& indices) {
-  static_assert(detail::has_rank<X>(1), "xp::take: `x` must have rank 1, unless an axis is given");
-  return detail::produce<detail::ResultLike<X, I>>(detail::take_op(x, indices, std::nullopt, {}));
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::IndexSource I>
-auto take(const Exec& exec, const X& x, const I& indices, Int axis,
-          const IndexOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::take(x, indices, axis, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::IndexSource I, class Y>
-Y take(const Exec& exec, const X& x, const I& indices, Int axis, const Out<Y>& y,
-       const IndexOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::take(x, indices, axis, y, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::IndexSource I>
-auto take(const Exec& exec, const X& x, const I& indices) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::take(x, indices);
-}
-
-template <detail::Operand X, detail::IndexSource I, class Y>
-Y take(const X& x, const I& indices, const Out<Y>& y) {
-  return detail::produce_into<X>(y, detail::take_op(x, indices, std::nullopt, {}));
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::IndexSource I, class Y>
-Y take(const Exec& exec, const X& x, const I& indices, const Out<Y>& y) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::take(x, indices, y);
-}
+XP_DETAIL_FORMS(take, (detail::Operand X, detail::IndexSource I), (const X& x, const I& indices),
+                (), X, detail::take_op(x, indices))
 
 /// Returns one element of `x` for each of `indices`, along `axis`. `indices` has the rank of `x`,
 /// and the other axes broadcast both ways; otherwise it throws a ShapeError. A bad index, index
 /// dtype or axis throws as in take.
-template <detail::Operand X, detail::Operand I>
-auto take_along_axis(const X& x, const I& indices, Int axis = -1,
-                     const IndexOptions& options = {}) {
-  return detail::produce<detail::ResultLike<X, I>>(
-      detail::take_along_axis_op(x, indices, axis, options));
-}
+XP_DETAIL_FORMS(take_along_axis, (detail::Operand X, detail::Operand I),
+                (const X& x, const I& indices, Int axis), (, const IndexOptions& options = {}), X,
+                detail::take_along_axis_op(x, indices, axis, options))
 
-template <detail::Operand X, detail::Operand I, class Y>
-Y take_along_axis(const X& x, const I& indices, Int axis, const Out<Y>& y,
-                  const IndexOptions& options = {}) {
-  return detail::produce_into<X>(y, detail::take_along_axis_op(x, indices, axis, options));
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand I>
-auto take_along_axis(const Exec& exec, const X& x, const I& indices, Int axis = -1,
-                     const IndexOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::take_along_axis(x, indices, axis, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand I, class Y>
-Y take_along_axis(const Exec& exec, const X& x, const I& indices, Int axis, const Out<Y>& y,
-                  const IndexOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::take_along_axis(x, indices, axis, y, options);
-}
+/// Without an axis, it takes the last one.
+XP_DETAIL_FORMS(take_along_axis, (detail::Operand X, detail::Operand I),
+                (const X& x, const I& indices), (), X,
+                detail::take_along_axis_op(x, indices, -1, detail::default_index_options))
 
 }  // namespace xp

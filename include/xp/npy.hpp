@@ -6,8 +6,7 @@
 #include <string>
 #include <type_traits>
 
-#include "xp/out.hpp"
-#include "xp/scope.hpp"
+#include "xp/detail/call_forms.hpp"
 
 namespace xp {
 namespace detail {
@@ -50,11 +49,8 @@ Y load(const std::string& path, const Out<Y>& y) {
       y, [&](detail::Destination to) { return detail::load_npy(path, to); });
 }
 
-template <detail::ExecutionSpace Exec, class Y>
-Y load(const Exec& exec, const std::string& path, const Out<Y>& y) {
-  const auto frame = detail::run_on<Y>(exec);
-  return xp::load(path, y);
-}
+XP_DETAIL_ON_INSTANCE(load, (class Y), (const std::string& path, const Out<Y>& y), Y,
+                      xp::load(path, y))
 
 /// Writes `x`, from any layout and memory space, to exactly `path` in format version 1.0. It goes
 /// through a temporary file, so a failure, which is a ValueError, leaves any old file whole.
@@ -64,10 +60,7 @@ void save(const std::string& path, const X& x) {
   detail::save_npy(path, detail::borrow(x));
 }
 
-template <detail::ExecutionSpace Exec, detail::Operand X>
-void save(const Exec& exec, const std::string& path, const X& x) {
-  const auto frame = detail::run_on<X>(exec);
-  xp::save(path, x);
-}
+XP_DETAIL_ON_INSTANCE(save, (detail::Operand X), (const std::string& path, const X& x), X,
+                      xp::save(path, x))
 
 }  // namespace xp

@@ -10,8 +10,8 @@
 
 #include <cstdint>
 
+#include "xp/detail/call_forms.hpp"
 #include "xp/index_plan.hpp"
-#include "xp/out.hpp"
 
 namespace xp {
 namespace detail {
@@ -45,12 +45,10 @@ struct CombineAt {
     return x;
   }
 
-  template <ExecutionSpace Exec, Operand X, IndexSource I, ValueSource V>
-  InPlace<X, I, V> operator()(const Exec& exec, const X& x, const I& indices, const V& values,
-                              const IndexOptions& options = {}) const {
-    const auto frame = run_on<X>(exec);
-    return (*this)(x, indices, values, options);
-  }
+  XP_DETAIL_ON_INSTANCE_AS(const, operator(), (Operand X, IndexSource I, ValueSource V),
+                           (const X& x, const I& indices, const V& values,
+                            const IndexOptions& options = {}),
+                           X, (*this)(x, indices, values, options))
 };
 
 template <class X, class I, class S>
@@ -67,9 +65,9 @@ auto scatter_sum_op(const X& input, std::int64_t dim, const I& index, const S& s
                 "xp::scatter_sum: `src` must have the dtype of `input`, or one that widens to it");
   static_assert(same_space<X, S>(),
                 "xp::scatter_sum: `src` must be in the memory space of `input`");
-  return [&, dim](Destination to) {
+  return adapt<ResultLike<X, I, S>, X>([&, dim](Destination to) {
     return detail::scatter_sum(borrow(input), dim, borrow(index), borrow(src), options, to);
-  };
+  });
 }
 
 }  // namespace detail
@@ -92,33 +90,10 @@ inline constexpr detail::CombineAt<detail::Combine::minimum> minimum_at{};
 /// It is a View unless an operand is an Array. Throws an IndexError for an index out of range, and
 /// a ShapeError unless `dim` exists, `src` has the extents of `input` on the other axes, and
 /// `index` broadcasts to `src`.
-template <detail::Operand X, detail::Operand I, detail::Operand S>
-auto scatter_sum(const X& input, Int dim, const I& index, const S& src,
-                 const IndexOptions& options = {}) {
-  return detail::produce<detail::ResultLike<X, I, S>>(
-      detail::scatter_sum_op(input, dim, index, src, options));
-}
-
-template <detail::Operand X, detail::Operand I, detail::Operand S, class Y>
-Y scatter_sum(const X& input, Int dim, const I& index, const S& src, const Out<Y>& y,
-              const IndexOptions& options = {}) {
-  return detail::produce_into<X>(y, detail::scatter_sum_op(input, dim, index, src, options));
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand I, detail::Operand S>
-auto scatter_sum(const Exec& exec, const X& input, Int dim, const I& index, const S& src,
-                 const IndexOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::scatter_sum(input, dim, index, src, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand I, detail::Operand S,
-          class Y>
-Y scatter_sum(const Exec& exec, const X& input, Int dim, const I& index, const S& src,
-              const Out<Y>& y, const IndexOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::scatter_sum(input, dim, index, src, y, options);
-}
+XP_DETAIL_FORMS(scatter_sum, (detail::Operand X, detail::Operand I, detail::Operand S),
+                (const X& input, Int dim, const I& index, const S& src),
+                (, const IndexOptions& options = {}), X,
+                detail::scatter_sum_op(input, dim, index, src, options))
 
 /// Does x[mask] = values in place, and returns `x`. The bool `mask` covers the leading axes of `x`.
 /// `values` is a scalar, one row, or one row per true entry in row-major order; the last form
@@ -140,10 +115,8 @@ detail::InPlace<X, M, V> setitem_at(const X& x, const M& mask, const V& values) 
   return x;
 }
 
-template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand M, detail::ValueSource V>
-detail::InPlace<X, M, V> setitem_at(const Exec& exec, const X& x, const M& mask, const V& values) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::setitem_at(x, mask, values);
-}
+XP_DETAIL_ON_INSTANCE(setitem_at, (detail::Operand X, detail::Operand M, detail::ValueSource V),
+                      (const X& x, const M& mask, const V& values), X,
+                      xp::setitem_at(x, mask, values))
 
 }  // namespace xp

@@ -10,8 +10,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "xp/detail/call_forms.hpp"
 #include "xp/index_plan.hpp"
-#include "xp/out.hpp"
 
 namespace xp {
 namespace detail {
@@ -20,54 +20,12 @@ template <Segment Kind>
 struct SegmentFunction {
   using Options = std::conditional_t<Kind == Segment::softmax, SegmentSoftmaxOptions, IndexOptions>;
 
-  template <Operand X, IndexSource I>
-  auto operator()(const X& data, const I& ids, Int num_segments,
-                  const Options& options = {}) const {
-    return produce<ResultLike<X, I>>(op(data, ids, num_segments, options));
-  }
+  XP_DETAIL_FORMS_AS(const, operator(), (Operand X, IndexSource I),
+                     (const X& data, const I& ids, Int num_segments),
+                     (, const Options& options = {}), X, op(data, ids, num_segments, options))
 
-  template <Operand X, IndexSource I, class Y>
-  Y operator()(const X& data, const I& ids, Int num_segments, const Out<Y>& y,
-               const Options& options = {}) const {
-    return produce_into<X>(y, op(data, ids, num_segments, options));
-  }
-
-  template <Operand X>
-  auto operator()(const X& data, const IndexPlan& plan, const Options& options = {}) const {
-    return (*this)(data, plan, plan.extent(), options);
-  }
-
-  template <Operand X, class Y>
-  Y operator()(const X& data, const IndexPlan& plan, const Out<Y>& y,
-               const Options& options = {}) const {
-    return (*this)(data, plan, plan.extent(), y, options);
-  }
-
-  template <ExecutionSpace Exec, Operand X, IndexSource I>
-  auto operator()(const Exec& exec, const X& data, const I& ids, Int num_segments,
-                  const Options& options = {}) const {
-    const auto frame = run_on<X>(exec);
-    return (*this)(data, ids, num_segments, options);
-  }
-
-  template <ExecutionSpace Exec, Operand X, IndexSource I, class Y>
-  Y operator()(const Exec& exec, const X& data, const I& ids, Int num_segments, const Out<Y>& y,
-               const Options& options = {}) const {
-    const auto frame = run_on<X>(exec);
-    return (*this)(data, ids, num_segments, y, options);
-  }
-
-  template <ExecutionSpace Exec, Operand X>
-  auto operator()(const Exec& exec, const X& data, const IndexPlan& plan,
-                  const Options& options = {}) const {
-    return (*this)(exec, data, plan, plan.extent(), options);
-  }
-
-  template <ExecutionSpace Exec, Operand X, class Y>
-  Y operator()(const Exec& exec, const X& data, const IndexPlan& plan, const Out<Y>& y,
-               const Options& options = {}) const {
-    return (*this)(exec, data, plan, plan.extent(), y, options);
-  }
+  XP_DETAIL_FORMS_AS(const, operator(), (Operand X), (const X& data, const IndexPlan& plan),
+                     (, const Options& options = {}), X, op(data, plan, plan.extent(), options))
 
   template <class X, class I>
   static auto op(const X& data, const I& ids, std::int64_t num_segments, const Options& options) {
@@ -79,13 +37,13 @@ struct SegmentFunction {
     static_assert(has_rank<I>(1), "xp::segment_*: `ids` must have rank 1");
     static_assert(holds<I>(is_integer), "xp::segment_*: `ids` must hold integers");
     static_assert(same_space<X, I>(), "xp::segment_*: `ids` must be in the memory space of `data`");
-    return [&, num_segments](Destination to) {
+    return adapt<ResultLike<X, I>, X>([&, num_segments](Destination to) {
       if constexpr (Kind == Segment::softmax) {
         return segment_softmax_with(borrow(data), borrow_index(ids), num_segments, options, to);
       } else {
         return segment(Kind, borrow(data), borrow_index(ids), num_segments, options, to);
       }
-    };
+    });
   }
 };
 

@@ -62,9 +62,9 @@ auto sparse_softmax_op(const G& graph, const X& logits, const SoftmaxOptions& op
   static_assert(holds<X>(is_float), "xp::sparse_softmax: `logits` must hold float or double");
   static_assert(same_space<Offsets<G>, X>(),
                 "xp::sparse_softmax: `logits` must be in the memory space of the graph");
-  return [&](Destination to) {
+  return adapt<ResultLike<X, G>, X>([&](Destination to) {
     return detail::sparse_softmax(borrow_rows(graph), borrow(logits), options, to);
-  };
+  });
 }
 
 template <class G, class Y, class D>
@@ -79,9 +79,9 @@ auto sparse_softmax_backward_op(const G& graph, const Y& y, const D& dy,
   static_assert(same_dtype<Y, D>(), "xp::sparse_softmax_backward: `dy` must have the dtype of `y`");
   static_assert(same_space<Y, D>(),
                 "xp::sparse_softmax_backward: `dy` must be in the memory space of `y`");
-  return [&](Destination to) {
+  return adapt<ResultLike<Y, D, G>, Y>([&](Destination to) {
     return detail::sparse_softmax_backward(borrow_rows(graph), borrow(y), borrow(dy), options, to);
-  };
+  });
 }
 
 /// A managed matrix on the graph of `like`.
@@ -105,16 +105,39 @@ void require_same_graph(const char* name, const char* argument, const A& a, cons
   }
 }
 
-/// Calls `write(out(values))` on a matrix that shares the graph of `like`, or on plain values.
-template <class M, class Y, class Write>
-Y write_values(const char* name, const M& like, const Out<Y>& y, const Write& write) {
-  if constexpr (CrsMatrix<Y>) {
-    require_same_graph(name, "out", like, y.target);
-    write(xp::out(y.target.values));
-  } else {
-    write(y);
+/// Adapts an operation on a matrix's values to one on matrices. Its result is a matrix on the same
+/// graph, and its `out` is such a matrix or plain values.
+template <class M, class OnValues>
+struct OnMatrix {
+  auto run() const { return with_values(like, on_values.run()); }
+  template <class Y>
+  Y run(const Out<Y>& y) const {
+    if constexpr (CrsMatrix<Y>) {
+      require_same_graph(name, "out", like, y.target);
+      on_values.run(xp::out(y.target.values));
+    } else {
+      on_values.run(y);
+    }
+    return y.target;
   }
-  return y.target;
+
+  const char* name;
+  const M& like;
+  OnValues on_values;
+};
+
+template <class M>
+auto matrix_softmax_op(const M& matrix, const SoftmaxOptions& options) {
+  const auto on_values = sparse_softmax_op(matrix.graph, matrix.values, options);
+  return OnMatrix<M, decltype(on_values)>{"xp::sparse_softmax", matrix, on_values};
+}
+
+template <class Y, class D>
+auto matrix_softmax_backward_op(const Y& y, const D& dy, const SoftmaxOptions& options) {
+  constexpr const char* name = "xp::sparse_softmax_backward";
+  require_same_graph(name, "dy", y, dy);
+  const auto on_values = sparse_softmax_backward_op(y.graph, y.values, dy.values, options);
+  return OnMatrix<Y, decltype(on_values)>{name, y, on_values};
 }
 
 template <class G>
@@ -197,138 +220,41 @@ Y rows_by_length(const G& graph, const Out<Y>& y, const GraphOptions& options = 
   });
 }
 
-template <detail::ExecutionSpace Exec, detail::RowSource G>
-auto rows_by_length(const Exec& exec, const G& graph, const GraphOptions& options = {}) {
-  const auto frame = detail::run_on<detail::Offsets<G>>(exec);
-  return xp::rows_by_length(graph, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::RowSource G, class Y>
-Y rows_by_length(const Exec& exec, const G& graph, const Out<Y>& y,
-                 const GraphOptions& options = {}) {
-  const auto frame = detail::run_on<detail::Offsets<G>>(exec);
-  return xp::rows_by_length(graph, y, options);
-}
+XP_DETAIL_ON_INSTANCE(rows_by_length, (detail::RowSource G),
+                      (const G& graph, const GraphOptions& options = {}), detail::Offsets<G>,
+                      xp::rows_by_length(graph, options))
+XP_DETAIL_ON_INSTANCE(rows_by_length, (detail::RowSource G, class Y),
+                      (const G& graph, const Out<Y>& y, const GraphOptions& options = {}),
+                      detail::Offsets<G>, xp::rows_by_length(graph, y, options))
 
 /// Returns the softmax of each row's stored entries, in the shape and dtype of `logits`, which is
 /// (nnz) or (batch, nnz), with any strides. The result is a View unless `logits` or `graph` is an
 /// Array. Throws a TypeError unless `logits` holds float or double, a ShapeError if it or an option
 /// does not fit the graph, and a ValueError if `.row_order` is not a permutation.
-template <detail::RowSource G, detail::Operand X>
-auto sparse_softmax(const G& graph, const X& logits, const SoftmaxOptions& options = {}) {
-  return detail::produce<detail::ResultLike<X, G>>(
-      detail::sparse_softmax_op(graph, logits, options));
-}
+XP_DETAIL_FORMS(sparse_softmax, (detail::RowSource G, detail::Operand X),
+                (const G& graph, const X& logits), (, const SoftmaxOptions& options = {}), X,
+                detail::sparse_softmax_op(graph, logits, options))
 
-template <detail::RowSource G, detail::Operand X, class Y>
-Y sparse_softmax(const G& graph, const X& logits, const Out<Y>& y,
-                 const SoftmaxOptions& options = {}) {
-  return detail::produce_into<X>(y, detail::sparse_softmax_op(graph, logits, options));
-}
-
-/// Returns a matrix on the same graph, whose values are the softmax of each row of `matrix`.
-template <detail::CrsMatrix M>
-auto sparse_softmax(const M& matrix, const SoftmaxOptions& options = {}) {
-  return detail::with_values(matrix, xp::sparse_softmax(matrix.graph, matrix.values, options));
-}
-
-/// Writes the softmax of `matrix` into `y`, which is a matrix on the same graph, or a View for the
-/// values. A matrix that does not share the graph's memory is a ValueError.
-template <detail::CrsMatrix M, class Y>
-Y sparse_softmax(const M& matrix, const Out<Y>& y, const SoftmaxOptions& options = {}) {
-  return detail::write_values("xp::sparse_softmax", matrix, y, [&](const auto& values) {
-    xp::sparse_softmax(matrix.graph, matrix.values, values, options);
-  });
-}
-
-template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand X>
-auto sparse_softmax(const Exec& exec, const G& graph, const X& logits,
-                    const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::sparse_softmax(graph, logits, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand X, class Y>
-Y sparse_softmax(const Exec& exec, const G& graph, const X& logits, const Out<Y>& y,
-                 const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<X>(exec);
-  return xp::sparse_softmax(graph, logits, y, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::CrsMatrix M>
-auto sparse_softmax(const Exec& exec, const M& matrix, const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<typename M::values_type>(exec);
-  return xp::sparse_softmax(matrix, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::CrsMatrix M, class Y>
-Y sparse_softmax(const Exec& exec, const M& matrix, const Out<Y>& y,
-                 const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<typename M::values_type>(exec);
-  return xp::sparse_softmax(matrix, y, options);
-}
+/// Returns a matrix on the same graph, whose values are the softmax of each row of `matrix`. An
+/// `out` is such a matrix, or a View for the values. A matrix that does not share the graph's
+/// memory is a ValueError.
+XP_DETAIL_FORMS(sparse_softmax, (detail::CrsMatrix M), (const M& matrix),
+                (, const SoftmaxOptions& options = {}), typename M::values_type,
+                detail::matrix_softmax_op(matrix, options))
 
 /// Returns the gradient for the logits, y * (dy - row_sum(y * dy)), where `y` is the softmax's
 /// output and `dy` its gradient. Pass the softmax's `.scale`, which multiplies `dy`; its weights
 /// and denominator are not needed. Throws as sparse_softmax does, and a ShapeError or a TypeError
 /// unless `dy` has the shape and dtype of `y`.
-template <detail::RowSource G, detail::Operand Y, detail::Operand D>
-auto sparse_softmax_backward(const G& graph, const Y& y, const D& dy,
-                             const SoftmaxOptions& options = {}) {
-  return detail::produce<detail::ResultLike<Y, D, G>>(
-      detail::sparse_softmax_backward_op(graph, y, dy, options));
-}
-
-template <detail::RowSource G, detail::Operand Y, detail::Operand D, class X>
-X sparse_softmax_backward(const G& graph, const Y& y, const D& dy, const Out<X>& dx,
-                          const SoftmaxOptions& options = {}) {
-  return detail::produce_into<Y>(dx, detail::sparse_softmax_backward_op(graph, y, dy, options));
-}
+XP_DETAIL_FORMS(sparse_softmax_backward,
+                (detail::RowSource G, detail::Operand Y, detail::Operand D),
+                (const G& graph, const Y& y, const D& dy), (, const SoftmaxOptions& options = {}),
+                Y, detail::sparse_softmax_backward_op(graph, y, dy, options))
 
 /// Returns the gradient for the logits as a matrix. Both matrices share one graph, and so does the
 /// result; a `dy` that does not share the memory of the graph of `y` is a ValueError.
-template <detail::CrsMatrix Y, detail::CrsMatrix D>
-auto sparse_softmax_backward(const Y& y, const D& dy, const SoftmaxOptions& options = {}) {
-  detail::require_same_graph("xp::sparse_softmax_backward", "dy", y, dy);
-  return detail::with_values(y, xp::sparse_softmax_backward(y.graph, y.values, dy.values, options));
-}
-
-template <detail::CrsMatrix Y, detail::CrsMatrix D, class X>
-X sparse_softmax_backward(const Y& y, const D& dy, const Out<X>& dx,
-                          const SoftmaxOptions& options = {}) {
-  detail::require_same_graph("xp::sparse_softmax_backward", "dy", y, dy);
-  return detail::write_values("xp::sparse_softmax_backward", y, dx, [&](const auto& values) {
-    xp::sparse_softmax_backward(y.graph, y.values, dy.values, values, options);
-  });
-}
-
-template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand Y, detail::Operand D>
-auto sparse_softmax_backward(const Exec& exec, const G& graph, const Y& y, const D& dy,
-                             const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<Y>(exec);
-  return xp::sparse_softmax_backward(graph, y, dy, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::RowSource G, detail::Operand Y, detail::Operand D,
-          class X>
-X sparse_softmax_backward(const Exec& exec, const G& graph, const Y& y, const D& dy,
-                          const Out<X>& dx, const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<Y>(exec);
-  return xp::sparse_softmax_backward(graph, y, dy, dx, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::CrsMatrix Y, detail::CrsMatrix D>
-auto sparse_softmax_backward(const Exec& exec, const Y& y, const D& dy,
-                             const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<typename Y::values_type>(exec);
-  return xp::sparse_softmax_backward(y, dy, options);
-}
-
-template <detail::ExecutionSpace Exec, detail::CrsMatrix Y, detail::CrsMatrix D, class X>
-X sparse_softmax_backward(const Exec& exec, const Y& y, const D& dy, const Out<X>& dx,
-                          const SoftmaxOptions& options = {}) {
-  const auto frame = detail::run_on<typename Y::values_type>(exec);
-  return xp::sparse_softmax_backward(y, dy, dx, options);
-}
+XP_DETAIL_FORMS(sparse_softmax_backward, (detail::CrsMatrix Y, detail::CrsMatrix D),
+                (const Y& y, const D& dy), (, const SoftmaxOptions& options = {}),
+                typename Y::values_type, detail::matrix_softmax_backward_op(y, dy, options))
 
 }  // namespace xp

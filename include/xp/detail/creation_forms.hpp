@@ -8,10 +8,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "xp/detail/call_forms.hpp"
 #include "xp/detail/creation_ops.hpp"
 #include "xp/detail/shape_forms.hpp"
-#include "xp/out.hpp"
-#include "xp/scope.hpp"
 
 namespace xp::detail {
 
@@ -86,8 +85,6 @@ auto like_op(const char* name, const X& x, const CreateOptions& options, const M
 }
 
 }  // namespace xp::detail
-
-#define XP_DETAIL_UNPACK(...) __VA_ARGS__
 
 // Emits FORM twice: without an instance, and with one first.
 #define XP_DETAIL_WITH_INSTANCE(FORM, ...)                       \
