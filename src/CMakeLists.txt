@@ -28,7 +28,7 @@ add_library(xp_host OBJECT
   io/number_format.cpp
   io/print.cpp
   kernels/dispatch.cpp
-  kernels/host/elementwise.cpp
+  kernels/host/copy.cpp
   kernels/host/gather.cpp
   kernels/host/map.cpp
   kernels/host/masked.cpp
@@ -103,6 +103,7 @@ add_library(xp_host OBJECT
   simd/softmax.cpp
   simd/sparse_product.cpp
   simd/summarize.cpp
+  simd/tiny_product.cpp
   simd/vector_scatter.cpp)
 target_link_libraries(xp_host PRIVATE hwy::hwy)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")

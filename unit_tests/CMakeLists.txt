@@ -145,7 +145,7 @@ set_tests_properties(unit.large PROPERTIES LABELS large)
 
 add_test(NAME docs.reference COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/reference_test.py)
 
-foreach(name dependencies device_check kernel_checks)
+foreach(name dependencies device_check kernel_checks layers)
   add_test(NAME build.${name} COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
   set_tests_properties(build.${name} PROPERTIES LABELS build)
 endforeach()

@@ -4,12 +4,15 @@
 #include <cstdlib>
 #include <utility>
 
+#include "xp/detail/map_plan.hpp"
+
 namespace xp::detail {
 namespace {
 
 // An operand that does not move along one of the axes has no say in their order.
-bool is_faster(const Axis& a, const Axis& b) {
-  for (int operand = 0; operand < max_operands; ++operand) {
+template <int Count>
+bool is_faster(const BasicAxis<Count>& a, const BasicAxis<Count>& b) {
+  for (int operand = 0; operand < Count; ++operand) {
     const int64_t step_a = std::abs(a.stride[operand]);
     const int64_t step_b = std::abs(b.stride[operand]);
     if (step_a != 0 && step_b != 0 && step_a != step_b) return step_a < step_b;
@@ -17,8 +20,9 @@ bool is_faster(const Axis& a, const Axis& b) {
   return false;
 }
 
-bool continues(const Axis& outer, const Axis& inner) {
-  for (int operand = 0; operand < max_operands; ++operand) {
+template <int Count>
+bool continues(const BasicAxis<Count>& outer, const BasicAxis<Count>& inner) {
+  for (int operand = 0; operand < Count; ++operand) {
     if (outer.stride[operand] != inner.stride[operand] * inner.extent) return false;
   }
   return true;
@@ -26,33 +30,38 @@ bool continues(const Axis& outer, const Axis& inner) {
 
 }  // namespace
 
-int64_t Loop::size() const {
+template <int Count>
+int64_t BasicLoop<Count>::size() const {
   std::uint64_t product = 1;
   for (int axis = 0; axis < rank; ++axis) product *= static_cast<std::uint64_t>(axes[axis].extent);
   return static_cast<int64_t>(product);
 }
 
-Axis Loop::remove(int axis) {
+template <int Count>
+BasicAxis<Count> BasicLoop<Count>::remove(int axis) {
   const Axis removed = axes[axis];
   std::copy(axes + axis + 1, axes + rank, axes + axis);
   --rank;
   return removed;
 }
 
-Offsets Loop::offsets(int64_t position) const {
-  Offsets result;
+template <int Count>
+BasicOffsets<Count> BasicLoop<Count>::offsets(int64_t position) const {
+  BasicOffsets<Count> result;
   for (int axis = rank - 1; axis >= 0 && position > 0; --axis) {
     const int64_t coordinate = axis == 0 ? position : position % axes[axis].extent;
     position = axis == 0 ? 0 : position / axes[axis].extent;
-    for (int operand = 0; operand < max_operands; ++operand) {
+    for (int operand = 0; operand < Count; ++operand) {
       result[operand] += coordinate * axes[axis].stride[operand];
     }
   }
   return result;
 }
 
-void Loop::sort() {
-  merge();  // the stride of an axis of extent 1 means nothing
+template <int Count>
+void BasicLoop<Count>::sort() {
+  // The stride of an axis of extent 1 means nothing, so those go first.
+  merge();
   for (int next = 1; next < rank; ++next) {
     for (int axis = next; axis > 0 && is_faster(axes[axis - 1], axes[axis]); --axis) {
       std::swap(axes[axis - 1], axes[axis]);
@@ -60,7 +69,8 @@ void Loop::sort() {
   }
 }
 
-void Loop::merge() {
+template <int Count>
+void BasicLoop<Count>::merge() {
   if (size() == 0) {
     rank = 1;
     axes[0] = {0, {}};
@@ -78,10 +88,12 @@ void Loop::merge() {
   rank = kept;
 }
 
-Loop loop_over(std::initializer_list<const Array*> operands, int begin, int end) {
-  Loop loop;
+template <int Count>
+BasicLoop<Count> BasicLoop<Count>::over(std::span<const Array* const> operands, int begin,
+                                        int end) {
+  BasicLoop loop;
   for (int axis = begin; axis < end; ++axis) {
-    Axis next{(*operands.begin())->shape()[axis], {}};
+    Axis next{operands[0]->shape()[axis], {}};
     int operand = 0;
     for (const Array* array : operands) next.stride[operand++] = array->strides()[axis];
     loop.push(next);
@@ -89,12 +101,16 @@ Loop loop_over(std::initializer_list<const Array*> operands, int begin, int end)
   return loop;
 }
 
-Loop plan_loop(std::initializer_list<const Array*> operands) {
-  Loop loop = loop_over(operands, 0, (*operands.begin())->ndim());
+template <int Count>
+BasicLoop<Count> BasicLoop<Count>::planned(std::span<const Array* const> operands) {
+  BasicLoop loop = over(operands, 0, operands[0]->ndim());
   loop.sort();
   loop.merge();
   return loop;
 }
+
+template struct BasicLoop<max_operands>;
+template struct BasicLoop<max_map_inputs + 1>;
 
 BlockLoop::BlockLoop(const Array& x, const Array& blocks, int block_axis, const Array* third)
     : loop(loop_over({&x, &blocks, third != nullptr ? third : &blocks}, 0, x.ndim())) {

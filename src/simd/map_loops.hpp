@@ -55,6 +55,31 @@ using ProductLoop = void (*)(const MatrixProduct&);
 /// into panels, as BLAS does, costs more than it saves.
 ProductLoop small_product_loop(DType dtype, int64_t inner, int64_t columns);
 
+/// No extent of a tiny product is larger than this, and none is 0.
+inline constexpr int64_t tiny_extent = 16;
+
+/// This describes `count` products c = a b of tiny matrices, whose results are dense and row-major.
+struct TinyProducts {
+  struct Matrices {
+    const char* data;
+    /// The loop may read any memory from a matrix up to here.
+    const char* end;
+    int64_t batch_stride;
+    int64_t row_stride;
+    int64_t column_stride;
+  };
+  char* c;
+  Matrices a;
+  Matrices b;
+  int64_t count;
+  int64_t rows;
+  int64_t inner;
+  int64_t columns;
+};
+using TinyProductLoop = void (*)(const TinyProducts&);
+/// The dtype must be float32 or float64.
+TinyProductLoop tiny_product_loop(DType dtype);
+
 // These functions have vector forms on float and double, to which map_loop and reduce_loop defer.
 // clang-format off
 #define XP_VECTOR_FUNCTIONS(X)                                                                   \

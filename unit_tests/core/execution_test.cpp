@@ -205,6 +205,49 @@ TEST(Labels, AThrowingCallClosesItsRegion) {
   EXPECT_EQ(trace.regions_left_open, 0);
 }
 
+// A step makes many calls of its own in its backward passes, and each must keep the same rules.
+TEST(Instances, AWholeTrainingStepKeepsEveryConvention) {
+  constexpr int64_t atoms = 600;
+  Random random(2);
+  const Array x = upload(random.reals(xp::float64, {atoms, 3}, 0, 9));
+  const Array lists = upload(random.indices(xp::int32, {atoms, 30}, atoms));
+  const auto graph = xp::NeighbourGraph::from_padded(x, lists);
+  const Array weight = upload(random.reals(xp::float64, {3, 6}, -1, 1));
+  const xp::SparsePlan sparse(graph);
+  const auto step = [&] {
+    xp::Tape tape;
+    const Array w = tape.leaf(weight);
+    const Array positions = tape.leaf(x);
+    const Array hidden =
+        xp::linear(xp::edge_vectors(graph, positions), w, {xp::Activation::tanh, true});
+    const Array h = xp::layer_norm(xp::segment_sum(xp::silu(hidden), graph.centre_plan()));
+    const Array energy = xp::sum(xp::sparse_attention(sparse, h, h, h(xp::slice(), xp::slice(2))));
+    const Array slopes = xp::grad(energy, positions, {.create_graph = true});
+    const Array change = xp::grad(xp::mean(xp::square(slopes)) + energy, w);
+    weight -= 1e-9 * change;
+  };
+
+  const Exec exec = other_instance();
+  const Trace usual = record_warm(step);
+  const xp::Scope scope(exec);
+  const Trace scoped = record_warm(step);
+  for (const Trace* trace : {&usual, &scoped}) {
+    expect_warm(*trace, {});
+    EXPECT_EQ(trace->regions_left_open, 0);
+    EXPECT_THAT(trace->outermost_regions, testing::Each(StartsWith("xp::")));
+    for (const Trace::Kernel& kernel : trace->kernels) {
+      EXPECT_THAT(kernel.label, StartsWith("xp::"));
+      EXPECT_TRUE(kernel.in_xp_region) << kernel.label;
+    }
+  }
+  EXPECT_GT(scoped.outermost_regions.size(), 50U);
+  expect_kernels_on(scoped, exec);
+  // One thread works inline, so any kernel at all would have run on another instance.
+  if (is_openmp<Exec> && !uses_device_kernels()) {
+    EXPECT_THAT(scoped.kernels, IsEmpty());
+  }
+}
+
 TEST(Instances, KernelsRunOnTheOneGivenOrOnTheScopes) {
   const Exec exec = other_instance();
   // All OpenMP instances share one id. But one thread works inline, so any kernel ran elsewhere.

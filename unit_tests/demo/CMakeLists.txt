@@ -22,3 +22,9 @@ add_test(NAME demo.water COMMAND ${end_to_end} $<TARGET_FILE:xp_lj_demo>
 set_tests_properties(demo.water PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(demo.support demo.end_to_end demo.water PROPERTIES ENVIRONMENT
                                                                         OMP_PROC_BIND=false)
+
+set(force_training ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/force_training_test.py
+                   $<TARGET_FILE:xp_tutorials>)
+xp_add_test(example.tutorial_6 2 host ${force_training})
+xp_add_test(example.tutorial_6.water 1 host ${force_training} ${XP_REFERENCE_DATA}/deepmd/water/data_0)
+set_tests_properties(example.tutorial_6.water PROPERTIES SKIP_RETURN_CODE 77 LABELS training)

@@ -114,5 +114,37 @@ TEST(Accuracy, ProductsAndSumsAreExactOnEveryInstructionSet) {
   }
 }
 
+// Whole numbers make every order of summing exact. The longer batch reaches several threads.
+TEST(TinyProducts, MatchTheSumsInAnyLayout) {
+  Random random(12);
+  for (int round = 0; round < 150; ++round) {
+    const DType dtype = random.pick(float_dtypes);
+    const int64_t batch = round % 15 == 0 ? 1500 : random.between(1, 6);
+    const auto extent = [&] {
+      return random.one_in(4) ? 1 : random.between(1, batch > 6 ? 9 : 17);
+    };
+    const int64_t rows = extent();
+    const int64_t inner = extent();
+    const int64_t columns = extent();
+    const int64_t seconds = random.one_in(4) ? 1 : batch;
+    SCOPED_TRACE(describe(batch, rows, inner, columns, seconds, xp::name(dtype)));
+    Tensor a = random.whole_numbers(dtype, {batch, rows, inner});
+    Tensor b = random.whole_numbers(dtype, {seconds, inner, columns});
+    // A vector that reads past its row must not spread what it finds there.
+    for (Tensor* factor : {&a, &b})
+      factor->set_real(random.between(0, factor->size() - 1), infinity);
+    Values sums(batch * rows * columns);
+    for (int64_t at = 0; at < std::ssize(sums); ++at) {
+      const int64_t second = at / columns / rows % seconds;
+      for (int64_t k = 0; k < inner; ++k)
+        sums[at] += a.real(at / columns * inner + k) *
+                    b.real((second * inner + k) * columns + at % columns);
+    }
+    const Array left = upload(a, random);
+    const Array right = upload(b, random);
+    for_each_instruction_set([&] { EXPECT_TRUE(has_values(xp::matmul(left, right) + 0, sums)); });
+  }
+}
+
 }  // namespace
 }  // namespace xp_test::XP_TEST_FILE

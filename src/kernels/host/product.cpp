@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/storage.hpp"
 #include "kernels/shared/matrices.hpp"
 #include "kernels/shared/tasks.hpp"
 #include "simd/map_loops.hpp"
@@ -17,9 +18,10 @@ constexpr int64_t multiplications_per_thread = int64_t{1} << 17;
 
 // Cuts each result of the batch into `down_` by `across_` tiles, and gives each thread a range of
 // tiles. If the batch has enough matrices for the threads, it cuts one only to limit a tile's rows.
-class Tiles {
+class ProductTiles {
  public:
-  Tiles(const Executor& exec, const Product& product, const Gemm& gemm, simd::ProductLoop small)
+  ProductTiles(const Executor& exec, const Product& product, const Gemm& gemm,
+               simd::ProductLoop small)
       : product_(product),
         gemm_(gemm),
         small_(small),
@@ -101,15 +103,45 @@ class Tiles {
   int64_t across_ = 1;
 };
 
+bool is_tiny_batch(const Product& product) {
+  const int64_t inner = product.a.extent(-1);
+  return is_float(product.c.dtype()) && product.c.ndim() > 2 && inner > 0 &&
+         std::max({product.c.extent(-2), inner, product.c.extent(-1)}) <= simd::tiny_extent;
+}
+
+// Each task takes a range of the batch, and the loop a run of it.
+void multiply_tiny_batch(const Executor& exec, const Product& product) {
+  const simd::TinyProductLoop loop = simd::tiny_product_loop(product.c.dtype());
+  const int64_t item = itemsize(product.c.dtype());
+  const int64_t rows = product.c.extent(-2);
+  const int64_t inner = product.a.extent(-1);
+  const Loop batch = batch_of(product);
+  const auto matrices = [&](const Array& factor, const Run& run, int k) {
+    return simd::TinyProducts::Matrices{bytes_of(factor) + run.offset[k] * item,
+                                        region_of(factor).end, run.stride[k], factor.stride(-2),
+                                        factor.stride(-1)};
+  };
+  const int64_t tasks = task_count(exec, batch.size() * (16 + rows * (inner + 2)));
+  run_ranges(exec, "xp::matmul", batch.size(), tasks, [&](Range own) {
+    walk_runs(batch, own.begin, own.end, [&](const Run& run) {
+      loop({bytes_of(product.c) + run.offset[0] * item, matrices(product.a, run, 1),
+            matrices(product.b, run, 2), run.count, rows, inner, product.c.extent(-1)});
+    });
+  });
+  finish_product(exec, product);
+}
+
 }  // namespace
 
-// The product goes to xp's own loop if the second factor is small, and else to CBLAS, or to Kokkos
+// The product goes to xp's own loops if the second factor is small, and else to CBLAS, or to Kokkos
 // Kernels in a build without it. A plain loop takes whatever those cannot.
 void product(const Executor& exec, const Product& product) {
+  if (is_tiny_batch(product)) return multiply_tiny_batch(exec, product);
   const std::optional<Gemm> gemm = as_gemm(product);
   const simd::ProductLoop small =
       gemm ? simd::small_product_loop(gemm->dtype, gemm->inner, gemm->columns) : nullptr;
-  if (gemm && (has_cblas || small != nullptr)) return Tiles(exec, product, *gemm, small).run(exec);
+  if (gemm && (has_cblas || small != nullptr))
+    return ProductTiles(exec, product, *gemm, small).run(exec);
   if constexpr (!has_cblas) {
     if (gemm && is_float(gemm->dtype) && exec.instance().backend == Backend::host) {
       const Loop batch = batch_of(product);

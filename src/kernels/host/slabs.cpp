@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "kernels/host/tiles.hpp"
+
 namespace xp::detail::kernels::host {
 namespace {
 
@@ -112,16 +114,12 @@ void Slabs::read_indices(const IndexedBlock& block, int64_t row, int64_t step, i
 
 // The indices and values that need converting must fit in `piece_elements`.
 bool Slabs::run_converted(IndexedBlock piece, LoopFinder find_loop) const {
-  // This converts into row-major scratch, in the longest runs that the strides allow.
+  // This converts into row-major scratch.
   const auto convert = [&](simd::CopyLoop loop, char* to, DType to_dtype, const char* from,
                            DType from_dtype, int64_t step, int64_t stride, int64_t width) {
-    if (step == stride * width) return loop(to, 1, from, stride, piece.count * width);
-    const bool by_column = piece.count > width;
-    for (int64_t line = 0; line < (by_column ? width : piece.count); ++line) {
-      loop(to + line * (by_column ? 1 : width) * itemsize(to_dtype), by_column ? width : 1,
-           from + line * (by_column ? stride : step) * itemsize(from_dtype),
-           by_column ? step : stride, by_column ? piece.count : width);
-    }
+    copy_tile(loop, {to, itemsize(to_dtype), width, 1},
+              {const_cast<char*>(from), itemsize(from_dtype), step, stride}, piece.count, width,
+              is_narrow(piece.count, width));
   };
   alignas(64) char indices[piece_elements * sizeof(int64_t)];
   alignas(64) char values[piece_elements * sizeof(double)];
