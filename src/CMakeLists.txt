@@ -10,6 +10,7 @@ add_library(xp_host OBJECT
   autograd/window.cpp
   core/call.cpp
   core/executor.cpp
+  core/extent.cpp
   core/geometry.cpp
   core/loop.cpp
   core/message.cpp

@@ -27,6 +27,7 @@ add_executable(
   autograd/tape_test.cpp
   core/array_test.cpp
   core/execution_test.cpp
+  core/extent_test.cpp
   core/precision_test.cpp
   core/shared_memory_test.cpp
   io/dlpack_test.cpp
@@ -57,7 +58,8 @@ add_executable(
   ops/sigmoid_test.cpp
   ops/sparse_test.cpp
   ops/view_test.cpp
-  primitives/definition_test.cpp)
+  primitives/definition_test.cpp
+  primitives/shape_rule_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
 # The primitives are tested directly, and two of Philox's known answers lie beyond any counter that a

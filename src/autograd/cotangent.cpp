@@ -22,6 +22,7 @@ bool is_donatable(const Array& array) {
 }
 
 Array sum_to(Array gradient, const Shape& shape) {
+  if (gradient.shape() == shape) return gradient;
   const int added = gradient.ndim() - shape.size();
   Shape axes;
   for (int axis = 0; axis < gradient.ndim(); ++axis) {
@@ -33,7 +34,7 @@ Array sum_to(Array gradient, const Shape& shape) {
   return reshape(gradient, slice_axes(gradient.shape(), added, gradient.ndim()));
 }
 
-Array Cotangent::converted(const Array& gradient) const {
+Array Cotangent::converted(Array gradient) const {
   if (gradient.space() == base_.space || gradient.space() == Space::shared) {
     if (gradient.dtype() == base_.dtype) return gradient;
     return convert(gradient, {gradient_call, base_.dtype}, {});
@@ -43,13 +44,15 @@ Array Cotangent::converted(const Array& gradient) const {
 }
 
 void Cotangent::add(const Window& window, Array gradient) {
+  if (base_.is(window) && gradient.shape() == window.shape)
+    return add_to_all(converted(std::move(gradient)));
   const Array layout = window.layout();
   if (layout.size() == 0) return;
   // An element that the window repeats gets the sum over its repeats.
   const Window distinct{without_repeats(layout).shape(), window.strides, window.offset};
   if (distinct.shape != window.shape)
     gradient = sum_to(broadcast_to(gradient, window.shape), distinct.shape);
-  gradient = converted(gradient);
+  gradient = converted(std::move(gradient));
   if (gradient.shape() != distinct.shape) gradient = broadcast_to(gradient, distinct.shape);
 
   if (base_.is(distinct)) return add_to_all(std::move(gradient));

@@ -26,7 +26,7 @@ class Cotangent {
   Array take(const Window& window);
 
  private:
-  Array converted(const Array& gradient) const;
+  Array converted(Array gradient) const;
   void add_to_all(Array gradient);
   void add_overlapping(const Window& window, const Array& gradient);
 

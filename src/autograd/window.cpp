@@ -71,7 +71,8 @@ class MemoryOrder {
 }  // namespace
 
 bool Base::is(const Window& part) const {
-  return part.offset == 0 && same_elements(part.layout(), window.layout());
+  return part.offset == 0 && part.shape == window.shape &&
+         same_steps(part.shape, part.strides, window.strides);
 }
 
 bool Base::is_covered_by(const Window& part) const {

@@ -9,8 +9,9 @@
 
 namespace xp::detail {
 
-/// One call into xp: checks that Kokkos runs and that one instance reaches every operand, and
-/// holds a profiling region open. Calls that it is composed of take its name and its instance.
+/// A Call is one call into xp. It checks that Kokkos runs and that one instance reaches every
+/// operand, and holds a profiling region open. Calls that it is composed of take its name and its
+/// instance.
 class Call : public Executor {
  public:
   Call(const char* call_name, std::span<const Argument> arguments, Destination destination = {});
@@ -21,11 +22,12 @@ class Call : public Executor {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  /// The caller's `out`, checked, or new uninitialised memory. `order` is for pooled results.
+  /// Returns the caller's `out`, checked, or new uninitialised memory. `order` is for pooled
+  /// results.
   Array result(const Shape& shape, DType dtype, Order order = Order::row_major) const {
     return result(destination_, shape, dtype, order);
   }
-  /// The same for a destination that the instance need not reach.
+  /// This form takes a destination that the instance need not reach.
   Array result(Destination destination, const Shape& shape, DType dtype, Order order) const;
 
   /// Throws unless the elements of `array` can each be written once. Tapes learn of the write

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/loop.hpp"
@@ -56,9 +58,11 @@ Strides dense_strides(const Shape& shape, Order order) {
 
 bool is_dense(const Array& array, Order order) {
   if (array.size() == 0) return true;
-  const Strides dense = dense_strides(array.shape(), order);
-  for (int axis = 0; axis < array.ndim(); ++axis) {
-    if (array.shape()[axis] > 1 && array.strides()[axis] != dense[axis]) return false;
+  int64_t stride = 1;
+  for (int step = 0; step < array.ndim(); ++step) {
+    const int axis = order == Order::column_major ? step : array.ndim() - 1 - step;
+    if (array.shape()[axis] > 1 && array.strides()[axis] != stride) return false;
+    stride *= array.shape()[axis];
   }
   return true;
 }
@@ -102,7 +106,20 @@ Shape joined(Shape front, const Shape& back) {
   return front;
 }
 
-int64_t size_of(const char* call, const Shape& shape) { return checked_bytes(call, shape, bool_); }
+int64_t size_of(const char* call, const Shape& shape, DType dtype) {
+  const auto is_symbolic = [](Extent extent) { return extent.is_symbolic(); };
+  if (std::ranges::none_of(shape, is_symbolic)) {
+    return checked_bytes(call, shape, dtype) == 0
+               ? 0
+               : std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+  }
+  Shape numbers = shape;
+  Extent formulas = 1;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (is_symbolic(shape[axis])) formulas = formulas * std::exchange(numbers[axis], 1);
+  }
+  return (formulas * size_of(call, numbers, dtype)).code();
+}
 
 Shape resolve_axes(const char* call, const char* argument, const Axes& axes, int rank) {
   Shape resolved;
@@ -225,18 +242,22 @@ bool may_overlap(const Array& a, const Array& b) {
   return std::less()(first.begin, second.end) && std::less()(second.begin, first.end);
 }
 
-bool same_elements(const Array& a, const Array& b) {
-  if (a.data() != b.data() || a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
-  for (int axis = 0; axis < a.ndim(); ++axis) {
-    if (a.shape()[axis] > 1 && a.strides()[axis] != b.strides()[axis]) return false;
+bool same_steps(const Shape& shape, const Strides& a, const Strides& b) {
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && a[axis] != b[axis]) return false;
   }
   return true;
 }
 
+bool same_elements(const Array& a, const Array& b) {
+  return a.data() == b.data() && a.dtype() == b.dtype() && a.shape() == b.shape() &&
+         same_steps(a.shape(), a.strides(), b.strides());
+}
+
 bool overlaps_itself(const Array& array) {
-  if (array.size() <= 1) return false;
+  if (array.size() <= 1 || is_dense(array)) return false;
   const Loop loop = plan_loop({&array});
-  // The usual case: each axis steps over everything that the faster ones reach.
+  // Usually each axis steps over everything that the faster ones reach.
   int64_t reach = 0;
   bool nested = true;
   for (int axis = loop.rank - 1; axis >= 0; --axis) {
@@ -248,7 +269,7 @@ bool overlaps_itself(const Array& array) {
   if (nested) return false;
   if (array.size() > reach + 1) return true;
 
-  // Interleaved axes, which only as_strided or a hand-made LayoutStride can give.
+  // The axes interleave, which only as_strided or a hand-made LayoutStride can make them do.
   const int64_t first = span_of(array.shape(), array.strides()).first;
   std::vector<bool> seen(static_cast<std::size_t>(reach + 1));
   bool repeated = false;

@@ -37,6 +37,8 @@ template <int Count>
 struct BasicLoop {
   using Axis = BasicAxis<Count>;
 
+  BasicLoop() {}  // NOLINT(modernize-use-equals-default): the union would delete it.
+
   /// Returns the axes [begin, end) of operands of one shape, as they are.
   static BasicLoop over(std::span<const Array* const> operands, int begin, int end);
   /// Returns every axis of operands of one shape, sorted and merged.
@@ -57,7 +59,10 @@ struct BasicLoop {
   void merge();
 
   int rank = 0;
-  Axis axes[max_loop_rank];
+  // Only the first `rank` axes are set. Clearing them all would cost a tenth of a small call.
+  union {
+    Axis axes[max_loop_rank];
+  };
 };
 
 using Offsets = BasicOffsets<max_operands>;

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "core/extent.hpp"
 #include "xp/array.hpp"
 
 namespace xp::detail {
@@ -20,6 +21,8 @@ struct Part {
   Part(Space space) : text(name(space)) {}
   Part(const Shape& shape);
   Part(const Scalar& scalar);
+  /// The number may be an extent from a Shape, and so stand for a formula.
+  Part(std::int64_t number) : text(Extent(number).text()) {}
   template <Integer T>
   Part(T number) : text(std::to_string(number)) {}
 

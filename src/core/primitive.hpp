@@ -171,6 +171,8 @@ class Primitive : public GradientRule {
   virtual Traits traits() const = 0;
 
   /// The shape rule. It reads only dtypes and shapes, and throws if they do not fit together.
+  /// Any extent may be symbolic (core/extent.hpp). What only a number can show, such as an index
+  /// out of range, is then left for the rule to find when it is given numbers.
   virtual ArrayType infer(const char* call, Operands operands) const = 0;
   virtual Array evaluate(Evaluation& evaluation, Operands operands) const = 0;
 

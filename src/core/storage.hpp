@@ -11,16 +11,16 @@
 
 namespace xp::detail {
 
-/// The addresses [begin, end).
+/// A region is the addresses [begin, end).
 struct Region {
   char* begin = nullptr;
   char* end = nullptr;
 };
 
-/// From the array's lowest element to just past its highest.
+/// Returns the region from the array's lowest element to just past its highest.
 Region region_of(const Array& array);
 
-/// How a tape came by the contents of some memory; see autograd/graph.hpp.
+/// A history tells how a tape came by the contents of some memory; see autograd/graph.hpp.
 class History {
  public:
   virtual ~History() = default;
@@ -28,7 +28,7 @@ class History {
   virtual void overwrite(const char* call, const Array& part) = 0;
 };
 
-/// Keeps an Array's memory alive.
+/// A Storage keeps an Array's memory alive.
 class Storage {
  public:
   Storage() = default;
@@ -41,10 +41,10 @@ class Storage {
 
   virtual bool is_pooled() const { return false; }
 
-  /// All of the memory, unless a View or another library can reach it without this Storage.
+  /// Returns all of the memory, unless a View or another library can reach it without this Storage.
   virtual std::optional<Region> own_region() const { return std::nullopt; }
 
-  /// Shared by every Array on this Storage, so views need no record of their own.
+  /// This is shared by every Array on this Storage, so views need no record of their own.
   std::unique_ptr<History> history;
 };
 
@@ -61,7 +61,7 @@ Array alias_of(const Array& array);
 /// Returns the same elements, without keeping an alias's history alive.
 Array unaliased(const Array& array);
 
-/// The device instances that may still have kernels queued on some memory.
+/// This lists the device instances that may still have kernels queued on some memory.
 class QueuedUses {
  public:
   void add(Instance instance);
@@ -77,7 +77,8 @@ class QueuedUses {
   std::vector<Use> uses_;
 };
 
-/// For what cannot be freed after Kokkos::finalize. It stays reachable, so leak checkers are quiet.
+/// This takes what cannot be freed after Kokkos::finalize. It stays reachable, so leak checkers are
+/// quiet.
 void keep_forever(const void* pointer);
 
 }  // namespace xp::detail

@@ -22,6 +22,8 @@ struct Watch::Registry {
 
   std::mutex mutex;
   ByBeginning by_size[classes];
+  // Bit c is set while class c holds a region.
+  std::uint64_t classes_in_use = 0;
 };
 
 Watch::Watch(Region region)
@@ -30,6 +32,7 @@ Watch::Watch(Region region)
   Registry& registry = Registry::get();
   const std::lock_guard lock(registry.mutex);
   entry_ = registry.by_size[size_class_].emplace(address(region.begin), this);
+  registry.classes_in_use |= std::uint64_t{1} << size_class_;
   ++count_;
 }
 
@@ -39,7 +42,10 @@ Watch::~Watch() {
 }
 
 void Watch::unlist() {
-  Registry::get().by_size[size_class_].erase(entry_);
+  Registry& registry = Registry::get();
+  registry.by_size[size_class_].erase(entry_);
+  if (registry.by_size[size_class_].empty())
+    registry.classes_in_use &= ~(std::uint64_t{1} << size_class_);
   --count_;
 }
 
@@ -47,9 +53,11 @@ void Watch::note_write(const char* call, Region region) {
   const std::uintptr_t begin = address(region.begin);
   Registry& registry = Registry::get();
   const std::lock_guard lock(registry.mutex);
-  for (int size_class = 1; size_class < Registry::classes; ++size_class) {
+  // Class 0 holds the empty regions, which no write can reach.
+  for (std::uint64_t left = registry.classes_in_use & ~std::uint64_t{1}; left != 0;
+       left &= left - 1) {
+    const int size_class = std::countr_zero(left);
     ByBeginning& watches = registry.by_size[size_class];
-    if (watches.empty()) continue;
     auto next = watches.lower_bound(begin - std::min(begin, std::uintptr_t{1} << size_class));
     while (next != watches.end() && next->first < address(region.end)) {
       Watch& watch = *(next++)->second;

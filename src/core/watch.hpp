@@ -1,7 +1,7 @@
 #pragma once
 
-// Notices when xp writes to memory that a backward pass will read. It goes by address, because a
-// View and an Array on the same memory share nothing else.
+// A Watch notices when xp writes to memory that a backward pass will read. It goes by address,
+// because a View and an Array on the same memory share nothing else.
 
 #include <atomic>
 #include <cstdint>
@@ -18,7 +18,7 @@ class Watch {
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
 
-  /// The first call that wrote within the region, or null.
+  /// Returns the first call that wrote within the region, or null.
   const char* writer() const { return writer_; }
 
   static bool any() { return count_.load(std::memory_order_relaxed) > 0; }

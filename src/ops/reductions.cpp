@@ -13,8 +13,7 @@ namespace {
 Array reduce(const Call& call, Function function, const Array& x, const Axes& given, DType dtype,
              bool keepdims) {
   const Shape axes = resolve_axes(call.name(), "axis", given, x.ndim());
-  Array y = apply(call, primitives::Reduce{function, axes, dtype}, {&x});
-  return keepdims ? y : squeeze(y, axes);
+  return apply(call, primitives::Reduce{function, axes, dtype, keepdims}, {&x});
 }
 
 int64_t count_along(const Call& call, const Array& x, const Axes& axes) {

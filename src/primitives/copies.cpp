@@ -34,7 +34,7 @@ Array Assign::evaluate(Evaluation& evaluation, Operands operands) {
 ArrayType Concatenate::infer(const char* call, Operands operands) const {
   const Shape& first = operands[0].shape();
   Promotion promotion;
-  int64_t length = 0;
+  Extent length = 0;
   for (int k = 0; k < operands.size(); ++k) {
     const Shape& shape = operands[k].shape();
     if (shape.size() != first.size() ||
@@ -42,11 +42,12 @@ ArrayType Concatenate::infer(const char* call, Operands operands) const {
       fail<ShapeError>(call, "array ", k, " has shape ", shape,
                        ", but must match array 0, of shape ", first, ", on every axis but ", axis);
     }
-    if (__builtin_add_overflow(length, shape[axis], &length))
+    if (length.code() > 0 && shape[axis] > highest<int64_t> - length.code())
       fail<ValueError>(call, "the extent of the result overflows");
+    length = length + shape[axis];
     promotion.include(operands[k]);
   }
-  return {promotion.dtype(), with_extent(first, axis, length)};
+  return {promotion.dtype(), with_extent(first, axis, length.code())};
 }
 
 Array Concatenate::evaluate(Evaluation& evaluation, Operands operands) const {
@@ -72,7 +73,7 @@ Array Concatenate::evaluate(Evaluation& evaluation, Operands operands) const {
 void Concatenate::vjp(Pass& pass) const {
   int64_t begin = 0;
   for (int k = 0; k < pass.operand_count(); ++k) {
-    const int64_t end = begin + pass.shape(k)[axis];
+    const int64_t end = (Extent(begin) + pass.shape(k)[axis]).code();
     if (pass.needs(k)) pass.add(k, slice_along(pass.gradient(), axis, slice(begin, end)));
     begin = end;
   }

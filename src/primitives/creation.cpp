@@ -83,7 +83,7 @@ Attributes Random::attributes() const {
 }
 
 ArrayType Random::infer(const char* call, Operands /*operands*/) const {
-  if (checked_bytes(call, shape, uint8) > most_random_elements)
+  if (size_of(call, shape) > most_random_elements)
     fail<ValueError>(call, "the shape ", shape, " is past the limit of 2^41 numbers in one call");
   return {dtype, shape};
 }

@@ -120,7 +120,8 @@ void add_product_gradients(Pass& pass, Array g) {
 
 // Splits each of the layer's rows into the parts that each had a copy of the input added.
 Array by_copy(const Array& rows, int64_t inputs) {
-  return reshape(rows, {rows.shape()[0], rows.shape()[1] / inputs, inputs});
+  return reshape(rows,
+                 {rows.shape()[0], divided_up(Extent(rows.shape()[1]), inputs).code(), inputs});
 }
 
 bool fits_host_layer(const Call& call, const Array& weight, Operands operands) {

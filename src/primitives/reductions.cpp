@@ -51,7 +51,14 @@ Array differentiable_product_slopes(Array x, const Shape& axes) {
 }  // namespace
 
 ArrayType Reduce::infer(const char* /*call*/, Operands operands) const {
-  return {dtype, with_ones_along(operands[0].shape(), axes)};
+  const Shape& shape = operands[0].shape();
+  if (keeps_axes) return {dtype, with_ones_along(shape, axes)};
+  const AxisSet reduced = axis_set(axes);
+  ArrayType type{dtype, {}};
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (!reduced[axis]) type.shape.push_back(shape[axis]);
+  }
+  return type;
 }
 
 Array Reduce::evaluate(Evaluation& evaluation, Operands operands) const {
@@ -91,8 +98,10 @@ Array Reduce::evaluate(Evaluation& evaluation, Operands operands) const {
     y = reduce_axis(call, function, y, axis, dtype);
 
   Strides result_strides;
-  for (int axis = 0, next = 0; axis < x.ndim(); ++axis)
-    result_strides.push_back(reduced[axis] ? 1 : y.strides()[next++]);
+  for (int axis = 0, next = 0; axis < x.ndim(); ++axis) {
+    if (keeps_axes || !reduced[axis])
+      result_strides.push_back(reduced[axis] ? 1 : y.strides()[next++]);
+  }
   return restride(y, result_shape, result_strides);
 }
 
@@ -102,14 +111,16 @@ Saves Reduce::saves(OperandSet /*needs*/) const {
 }
 
 void Reduce::vjp(Pass& pass) const {
-  if (function == Function::add) return pass.add(0, pass.take_gradient());
+  const Shape kept = with_ones_along(pass.shape(0), axes);
+  Array g = reshape(pass.take_gradient(), kept);
+  if (function == Function::add) return pass.add(0, std::move(g));
   const Array x = pass.operand(0);
   if (function == Function::multiply) {
-    return pass.add(0, pass.gradient() * (is_tracked(&x) ? differentiable_product_slopes(x, axes)
-                                                         : product_slopes(x, axes)));
+    return pass.add(
+        0, g * (is_tracked(&x) ? differentiable_product_slopes(x, axes) : product_slopes(x, axes)));
   }
-  const Array wins = attains(x, pass.result());
-  pass.add(0, where(wins, pass.gradient() / sum(wins, {axes, dtype, true}), 0));
+  const Array wins = attains(x, reshape(pass.result(), kept));
+  pass.add(0, where(wins, g / sum(wins, {axes, dtype, true}), 0));
 }
 
 ArrayType Norm::infer(const char* call, Operands operands) const {

@@ -1,20 +1,22 @@
 #pragma once
 
-// The primitives that combine the elements along some axes. Each keeps those axes, with extent 1.
+// The primitives that combine the elements along some axes. Those are distinct and resolved.
 
 #include "primitives/apply.hpp"
 
 namespace xp::detail::primitives {
 
-/// Combines by add, multiply, maximum or minimum, in `dtype`. The axes are distinct and resolved.
+/// Combines by add, multiply, maximum or minimum, in `dtype`. If it `keeps_axes`, they stay with
+/// extent 1.
 struct Reduce {
   static constexpr const char* name = "reduce";
   Function function;
   Shape axes;
   DType dtype;
+  bool keeps_axes = true;
 
   Attributes attributes() const {
-    return {{"function", function}, {"axes", axes}, {"dtype", dtype}};
+    return {{"function", function}, {"axes", axes}, {"dtype", dtype}, {"keeps_axes", keeps_axes}};
   }
   Traits traits() const { return {.acts_row_by_row = !axis_set(axes)[0]}; }
   ArrayType infer(const char* call, Operands operands) const;
@@ -23,7 +25,7 @@ struct Reduce {
   void vjp(Pass& pass) const;
 };
 
-/// Takes the Euclidean norm of floats. Its gradient is 0 at the origin.
+/// Takes the Euclidean norm of floats, and keeps the axes. Its gradient is 0 at the origin.
 struct Norm {
   static constexpr const char* name = "norm";
   Shape axes;

@@ -3,13 +3,14 @@
 // The softmax over the rows of a CRS graph. Its offsets and any order of its rows must have been
 // checked, and values on its entries have the shape (entries) or (batch, entries).
 
-#include <algorithm>
-
 #include "primitives/apply.hpp"
 
 namespace xp::detail::primitives {
 
-inline int64_t row_count(const Array& offsets) { return std::max<int64_t>(offsets.size() - 1, 0); }
+/// A default-constructed graph has no offsets at all, and no rows.
+inline int64_t row_count(const Array& offsets) {
+  return larger(Extent(offsets.shape()[0]) - 1, 0).code();
+}
 
 /// The operands are (offsets, x, w, d, row order), of which the last three are optional. It gives
 /// w exp(x) / (row_sum(w exp(x)) + d).

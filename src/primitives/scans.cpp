@@ -64,7 +64,8 @@ Array products_before(const Array& x, int axis) {
 
 ArrayType Scan::infer(const char* /*call*/, Operands operands) const {
   const Shape& shape = operands[0].shape();
-  return {dtype, with_extent(shape, axis, shape[axis] + (includes_initial ? 1 : 0))};
+  return {dtype,
+          with_extent(shape, axis, (Extent(shape[axis]) + (includes_initial ? 1 : 0)).code())};
 }
 
 Array Scan::evaluate(Evaluation& evaluation, Operands operands) const {

@@ -123,12 +123,13 @@ ArrayType Bincount::infer(const char* call, Operands operands) const {
   const Array* weights = operands.optional(1);
   require_rank(call, "x", x, 1);
   require_integers(call, "x", x);
-  if (fewest_bins < 0) fail<ValueError>(call, "minlength = ", fewest_bins, " is negative");
+  if (Extent(fewest_bins).is_negative())
+    fail<ValueError>(call, "minlength = ", fewest_bins, " is negative");
   if (weights != nullptr && weights->dtype() == bool_)
     fail<TypeError>(call, "weights must be numbers, but has dtype bool");
   if (weights != nullptr && weights->shape() != x.shape())
     fail<ShapeError>(call, "weights has shape ", weights->shape(), ", but x has shape ", x.shape());
-  if (bins && *bins < fewest_bins)
+  if (bins && (Extent(*bins) - fewest_bins).is_negative())
     fail<ShapeError>(call, "out has ", *bins, " bins, fewer than minlength = ", fewest_bins);
   return {weights != nullptr ? weights->dtype() : int64, {bins.value_or(unknown_extent)}};
 }

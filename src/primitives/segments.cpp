@@ -122,7 +122,8 @@ ArrayType BySegment::infer(const char* call, Operands operands) const {
     fail<ShapeError>(call, "ids has shape ", ids.shape(), ", but data of shape ", data.shape(),
                      " needs one id for each row");
   }
-  if (segments < 0) fail<ValueError>(call, "num_segments = ", segments, " is negative");
+  if (Extent(segments).is_negative())
+    fail<ValueError>(call, "num_segments = ", segments, " is negative");
   require_integers(call, "ids", ids);
   return {data.dtype(),
           kind == Segment::softmax ? data.shape() : with_extent(data.shape(), 0, segments)};

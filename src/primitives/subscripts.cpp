@@ -103,12 +103,14 @@ Saves Pick::saves(OperandSet /*needs*/) { return {.operands = positions_from(1)}
 void Pick::vjp(Pass& pass) {
   const Shape& shape = pass.shape(0);
   const int indexed = pass.operand_count() - 1;
-  Array rows = pass.operand(1);
-  for (int axis = 1; axis < indexed; ++axis) rows = rows * shape[axis] + pass.operand(1 + axis);
-  rows = reshape(rows, {-1});
+  const Call call(gradient_call, {{"a gradient", &pass.gradient()}});
+  // Picking from the rows' own numbers tells which row each term belongs to.
+  const Shape leading = slice_axes(shape, 0, indexed);
+  const int64_t count = size_of(call.name(), leading);
+  const Array rows =
+      reshape(picked(call, reshape(iota(call, count), leading), saved_from(pass, 1)), {-1});
   const Array terms =
       reshape(pass.gradient(), joined(rows.shape(), slice_axes(shape, indexed, shape.size())));
-  const int64_t count = size_of(gradient_call, slice_axes(shape, 0, indexed));
   pass.add(0,
            reshape(segment(Segment::sum, terms, {rows}, count, {Indices::unchecked}, {}), shape));
 }

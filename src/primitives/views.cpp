@@ -1,6 +1,7 @@
 #include "primitives/views.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "primitives/composition.hpp"
 
@@ -8,23 +9,25 @@ namespace xp::detail::primitives {
 namespace {
 
 struct Picked {
-  int64_t start;
-  int64_t count;
+  Extent start;
+  Extent count;
 };
 
-Picked pick(const char* call, const Slice& range, int64_t extent) {
+Picked pick(const char* call, const Slice& range, Extent extent) {
   if (range.step == 0) fail<ValueError>(call, "a slice's step must not be 0");
   const bool rises = range.step > 0;
-  const int64_t low = rises ? 0 : -1;
-  const int64_t high = rises ? extent : extent - 1;
-  const auto place = [&](const std::optional<Int>& given, int64_t unset) {
-    return given ? std::clamp<int64_t>(*given < 0 ? *given + extent : int64_t{*given}, low, high)
-                 : unset;
+  const Extent low = rises ? 0 : -1;
+  const Extent high = extent + low;
+  const auto place = [&](const std::optional<Int>& given, Extent unset) {
+    if (!given) return unset;
+    const Extent position = int64_t{*given};
+    return position.is_negative() ? larger(position + extent, low) : smaller(position, high);
   };
-  const int64_t start = place(range.start, rises ? low : high);
-  const int64_t distance = place(range.stop, rises ? high : low) - start;
-  if (rises ? distance <= 0 : distance >= 0) return {0, 0};
-  return {start, (distance - (rises ? 1 : -1)) / range.step + 1};
+  const Extent start = place(range.start, rises ? low : high);
+  const Extent stop = place(range.stop, rises ? high : low);
+  // The most negative step has no opposite, and picks as much as the one next to it.
+  const int64_t length = std::abs(std::max<int64_t>(range.step, -highest<int64_t>));
+  return {start, divided_up(larger(rises ? stop - start : start - stop, 0), length)};
 }
 
 Shape without_axis(const Shape& shape, int axis) {
@@ -68,24 +71,25 @@ std::optional<Strides> strides_for(const Array& x, const Shape& shape) {
 
 ArrayType SliceAxis::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
-  return {x.dtype(), with_extent(x.shape(), axis, pick(call, range, x.shape()[axis]).count)};
+  return {x.dtype(), with_extent(x.shape(), axis, pick(call, range, x.shape()[axis]).count.code())};
 }
 
 Array SliceAxis::evaluate(Evaluation& evaluation, Operands operands) const {
   const Array& x = operands[0];
   const Picked picked = pick(evaluation.name(), range, x.shape()[axis]);
+  const int64_t count = picked.count.code();
   const int64_t stride = x.strides()[axis];
   // A step that is never taken may be large enough to overflow.
   return restride(x, evaluation.type().shape,
-                  with_extent(x.strides(), axis, picked.count > 1 ? stride * range.step : stride),
-                  x.size() == 0 ? 0 : picked.start * stride);
+                  with_extent(x.strides(), axis, count > 1 ? stride * range.step : stride),
+                  x.size() == 0 || count == 0 ? 0 : picked.start.code() * stride);
 }
 
 void SliceAxis::vjp(Pass& pass) const { add_to_picked(*this, pass); }
 
 ArrayType Select::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
-  if (!IndexRule{x.shape()[axis]}.accepts(index)) {
+  if (!Extent(x.shape()[axis]).is_symbolic() && !IndexRule{x.shape()[axis]}.accepts(index)) {
     fail<IndexError>(call, "index ", index, " is out of range for axis ", axis, ", of extent ",
                      x.shape()[axis]);
   }
@@ -124,15 +128,18 @@ void Permute::vjp(Pass& pass) const {
 
 ArrayType Reshape::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
+  const Extent size = size_of(call, x.shape());
   Shape complete = shape;
   const auto unknown = static_cast<int>(std::ranges::find(shape, -1) - shape.begin());
   if (unknown < shape.size()) {
     complete[unknown] = 1;
     const int64_t known = size_of(call, complete);
     if (known == 0) fail<ShapeError>(call, "the -1 in ", shape, " could be any extent");
-    complete[unknown] = x.size() / known;
+    complete[unknown] = divided_up(size, known).code();
+    // Only numbers can show whether the division leaves a rest.
+    if (Extent(complete[unknown]).is_symbolic()) return {x.dtype(), complete};
   }
-  if (checked_bytes(call, complete, x.dtype()) / itemsize(x.dtype()) != x.size())
+  if (size != size_of(call, complete, x.dtype()))
     fail<ShapeError>(call, "x of shape ", x.shape(), " cannot take the shape ", shape);
   return {x.dtype(), complete};
 }
@@ -150,7 +157,7 @@ void Reshape::vjp(Pass& pass) { pass.add(0, reshape(pass.take_gradient(), pass.s
 
 ArrayType Broadcast::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
-  checked_bytes(call, shape, x.dtype());
+  size_of(call, shape, x.dtype());
   if (!broadcasts_to(x.shape(), shape))
     fail<ShapeError>(call, "the shape ", x.shape(), " does not broadcast to ", shape);
   return {x.dtype(), shape};
@@ -167,9 +174,10 @@ ArrayType Diagonal::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
   require_matrices(call, "x", x);
   const int rows = x.ndim() - 2;
-  const int64_t length = offset < 0 ? std::min(x.shape()[rows] + offset, x.shape()[rows + 1])
-                                    : std::min(x.shape()[rows], x.shape()[rows + 1] - offset);
-  return {x.dtype(), joined(slice_axes(x.shape(), 0, rows), {std::max<int64_t>(length, 0)})};
+  const Extent height = Extent(x.shape()[rows]) + std::min<int64_t>(offset, 0);
+  const Extent width = Extent(x.shape()[rows + 1]) - std::max<int64_t>(offset, 0);
+  const Extent length = smaller(larger(height, 0), larger(width, 0));
+  return {x.dtype(), joined(slice_axes(x.shape(), 0, rows), {length.code()})};
 }
 
 Array Diagonal::evaluate(Evaluation& evaluation, Operands operands) const {

@@ -2,7 +2,7 @@
 
    clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
      -Iinclude -Isrc unit_tests/fuzz/npy_header_fuzzer.cpp src/io/npy_header.cpp \
-     src/core/{geometry,loop,message,scalar}.cpp -o build/npy_header_fuzzer
+     src/core/{extent,geometry,loop,message,scalar}.cpp -o build/npy_header_fuzzer
    build/npy_header_fuzzer -max_total_time=120 -max_len=512
 */
 

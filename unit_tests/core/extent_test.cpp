@@ -1,0 +1,56 @@
+// Symbolic extents, against the same arithmetic on numbers.
+
+#include "core/extent.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "support/limits.hpp"
+
+namespace xp_test::XP_TEST_FILE {
+namespace {
+
+using xp::detail::Extent;
+
+TEST(Extent, EqualFormulasHaveOneCode) {
+  const Extent n = Extent::named("n");
+  const Extent m = Extent::named("m");
+  EXPECT_TRUE(n == Extent::named("n") && n != m);
+  EXPECT_TRUE((n + m) * (n - m) == n * n - m * m);
+  EXPECT_TRUE(n + 3 - n == 3);
+  EXPECT_TRUE(divided_up((n + 1) * m * 6, 2 * n + 2) == 3 * m);
+  EXPECT_TRUE(smaller(n, n + m) == n);
+  EXPECT_TRUE(n - smaller(1, n) == larger(n - 1, 0));
+  EXPECT_EQ((3 * n * m - divided_up(n, 2) + 1).text(), "3 * m * n - ceil_div(n, 2) + 1");
+  EXPECT_FALSE(Extent(least_int64).is_symbolic() || Extent(-two_to(62)).is_symbolic());
+  EXPECT_THAT([&] { (n * n).value({{"n", two_to(40)}}); }, says("overflows"));
+}
+
+TEST(Extent, RandomFormulasHaveTheValuesOfTheirSteps) {
+  Random random(3);
+  for (int round = 0; round < 60; ++round) {
+    const int64_t n = random.between(0, 4);
+    const int64_t m = random.between(0, 9);
+    std::vector<std::pair<Extent, int64_t>> known{
+        {Extent::named("n"), n}, {Extent::named("m"), m}, {2, 2}, {-3, -3}};
+    for (int step = 0; step < 7; ++step) {
+      const auto [a, x] = known[random.below(static_cast<int>(known.size()))];
+      const auto [b, y] = known[random.below(4)];
+      const int64_t divisor = std::max<int64_t>(y, 1);
+      const std::pair<Extent, int64_t> choices[] = {
+          {a + b, x + y},
+          {a - b, x - y},
+          {a * b, x * y},
+          {larger(a, b), std::max(x, y)},
+          {smaller(a, b), std::min(x, y)},
+          {divided_up(larger(a, 0), larger(b, 1)),
+           (std::max<int64_t>(x, 0) + divisor - 1) / divisor}};
+      const auto& [formula, value] = known.emplace_back(choices[random.below(6)]);
+      ASSERT_EQ(formula.value({{"n", n}, {"m", m}}), value) << formula.text();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace xp_test::XP_TEST_FILE
