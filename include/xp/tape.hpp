@@ -94,9 +94,9 @@ std::vector<Array> grad(const Array& y, const std::vector<Array>& inputs,
 
 namespace detail {
 
-/// Copies an array for Python's copy module. The copy of a leaf is another leaf of the same tape,
+/// Copies an array for Python's deepcopy. The copy of a leaf is another leaf of the same tape,
 /// with a gradient of its own, and the copy of any other array is recorded as usual.
-Array duplicate(const Array& x);
+Array deep_copy_of(const Array& x);
 
 Array leaf_of_own_tape(Tape& tape, const Array& x);
 std::vector<Array> gradients_of_own_tape(Tape& tape, const Array& value,

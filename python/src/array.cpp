@@ -295,11 +295,13 @@ void bind_array(nb::module_& m) {
             return run_in_xp([&] { return xp::reshape(x, *shape); });
           },
           "As the function. It is not in the standard, but much code that follows it calls this.")
-      .def("__copy__", &xp::detail::duplicate, in_xp)
+      .def(
+          "__copy__", [](const Array& x) { return converted("xp::asarray", x, {}, {}, true); },
+          in_xp)
       .def(
           "__deepcopy__",
           [](const Array& x, nb::handle /*memo*/) {
-            return run_in_xp([&] { return xp::detail::duplicate(x); });
+            return run_in_xp([&] { return xp::detail::deep_copy_of(x); });
           },
           "memo"_a.none())
       .def("__len__", &length)

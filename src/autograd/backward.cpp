@@ -9,6 +9,7 @@
 #include "autograd/pass.hpp"
 #include "core/message.hpp"
 #include "xp/arithmetic.hpp"
+#include "xp/shaping.hpp"
 #include "xp/subscript.hpp"
 #include "xp/tape.hpp"
 
@@ -140,7 +141,8 @@ class BackwardPass {
       node->state = Node::State::ready;
       throw;
     }
-    const bool releases = !retain_graph && !node->record.saved.empty();
+    const bool releases =
+        !retain_graph && !std::ranges::all_of(node->record.saved, &SavedValue::is_permanent);
     node->state = releases ? Node::State::released : Node::State::ready;
     if (releases) {
       node->record.saved.clear();
@@ -157,10 +159,64 @@ class BackwardPass {
   Cotangents cotangents_;
 };
 
+// In-place writes may have given the elements of one input their present values at different
+// versions of its base. Each element's gradient is complete at the version that last wrote it.
+class Input {
+ public:
+  explicit Input(const Edge& edge) : window_(edge.window) {
+    const Node* node = edge.node.get();
+    for (; !is_origin(*node); node = node->record.before.get()) {
+      if (may_reach_input(node->written)) versions_.push_back(node);
+    }
+    versions_.push_back(node);
+    std::ranges::reverse(versions_);
+    parts_.resize(versions_.size());
+  }
+
+  const std::vector<const Node*>& versions() const { return versions_; }
+  void receive(std::size_t version, Cotangent& cotangent) {
+    parts_[version] = cotangent.read(window_);
+  }
+
+  Array take_gradient() {
+    const Base& base = versions_.front()->base;
+    // An empty cotangent reads as zeros, which are what a version that was not reached gets.
+    const auto part = [&](std::size_t k) {
+      return parts_[k] ? *std::exchange(parts_[k], std::nullopt) : Cotangent(base).read(window_);
+    };
+    Array gradient = part(0);
+    for (std::size_t k = 1; k < versions_.size(); ++k) {
+      Cotangent marks(base);
+      setitem(marks.writable(versions_[k]->written), {}, 1);
+      gradient = where(marks.read(window_), part(k), gradient);
+    }
+    return gradient;
+  }
+
+ private:
+  bool is_origin(const Node& node) const {
+    const Node* before = node.record.before.get();
+    return before == nullptr || before->state == Node::State::forgotten ||
+           node.written == window_ || node.base.is_covered_by(node.written);
+  }
+
+  bool may_reach_input(const Window& written) const {
+    const Span a = span_of(written.shape, written.strides);
+    const Span b = span_of(window_.shape, window_.strides);
+    return written.offset + a.first <= window_.offset + b.last &&
+           window_.offset + b.first <= written.offset + a.last;
+  }
+
+  Window window_;
+  /// These run from the earliest version to the latest.
+  std::vector<const Node*> versions_;
+  std::vector<std::optional<Array>> parts_;
+};
+
 // The caller gets dense memory that nothing else refers to.
 Array handed_over(Array gradient) {
   if (is_donatable(gradient) && is_dense(gradient, order_of(gradient))) return gradient;
-  return convert(gradient, {.name = gradient_call, .copy = true}, {});
+  return reshape(gradient, gradient.shape(), {.copy = true});
 }
 
 }  // namespace
@@ -188,28 +244,30 @@ void backward_to_leaves(const char* name, const Edge& root, const Array& seed, b
 }
 
 std::vector<Array> backward_to_inputs(const char* name, const Edge& root, const Array& seed,
-                                      const std::vector<Edge>& inputs, bool retain_graph,
+                                      const std::vector<Edge>& edges, bool retain_graph,
                                       bool create_graph) {
   const RecordingSwitch records(create_graph);
-  std::multimap<std::uint64_t, std::size_t> by_number;
-  for (std::size_t k = 0; k < inputs.size(); ++k) by_number.emplace(inputs[k].node->number, k);
-  if (inputs.empty()) return {};
+  if (edges.empty()) return {};
+  std::vector<Input> inputs(edges.begin(), edges.end());
+  // This tells, for a node's number, which version of which input it is.
+  std::multimap<std::uint64_t, std::pair<Input*, std::size_t>> wanted;
+  for (Input& input : inputs) {
+    for (std::size_t k = 0; k < input.versions().size(); ++k)
+      wanted.emplace(input.versions()[k]->number, std::pair(&input, k));
+  }
 
-  const auto is_input = [&](const Node& node) { return by_number.contains(node.number); };
-  std::vector<std::optional<Array>> found(inputs.size());
-  BackwardPass pass(name, root, by_number.begin()->first, is_input);
+  const auto is_wanted = [&](const Node& node) { return wanted.contains(node.number); };
+  BackwardPass pass(name, root, wanted.begin()->first, is_wanted);
   // The new graph leads back through the old one, which must therefore keep its saved values.
   pass.run(seed, retain_graph || create_graph, [&](Node& node, Cotangent& cotangent) {
-    for (auto [entry, end] = by_number.equal_range(node.number); entry != end; ++entry)
-      found[entry->second] = cotangent.read(inputs[entry->second].window);
+    for (auto [entry, end] = wanted.equal_range(node.number); entry != end; ++entry)
+      entry->second.first->receive(entry->second.second, cotangent);
   });
 
   std::vector<Array> gradients;
   gradients.reserve(inputs.size());
-  for (std::size_t k = 0; k < inputs.size(); ++k) {
-    // An empty cotangent reads as zeros, which are what an input that was not reached gets.
-    if (!found[k]) found[k] = Cotangent(inputs[k].node->base).read(inputs[k].window);
-    Array gradient = handed_over(std::move(*found[k]));
+  for (Input& input : inputs) {
+    Array gradient = handed_over(input.take_gradient());
     if (create_graph && !is_tracked(&gradient))
       gradient = as_result(root.node->tape, name, gradient, {});
     gradients.push_back(std::move(gradient));

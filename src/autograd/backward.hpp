@@ -11,10 +11,10 @@ namespace xp::detail {
 /// Adds to the gradient of each leaf that `root` depends on, but only if the whole pass succeeds.
 void backward_to_leaves(const char* name, const Edge& root, const Array& seed, bool retain_graph);
 
-/// Returns the gradient for each of `inputs`, and runs only the rules that lead to them. With
-/// `create_graph` the pass is recorded, and the gradients are on the tape.
+/// Returns the gradient for the array at each of `edges`, and runs only the rules that lead to
+/// them. With `create_graph` the pass is recorded, and the gradients are on the tape.
 std::vector<Array> backward_to_inputs(const char* name, const Edge& root, const Array& seed,
-                                      const std::vector<Edge>& inputs, bool retain_graph,
+                                      const std::vector<Edge>& edges, bool retain_graph,
                                       bool create_graph);
 
 }  // namespace xp::detail

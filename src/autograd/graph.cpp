@@ -129,7 +129,12 @@ void Versions::advance(const std::shared_ptr<Node>& change) {
 }
 
 void Versions::overwrite(const char* call, const Array& part) {
-  if (!thread_records || !current()) return;
+  if (!thread_records) return;
+  if (viewed) {
+    has_rejoined = true;
+    return viewed->history->overwrite(call, part);
+  }
+  if (!current()) return;
   const std::shared_ptr<Node> change = Node::make(latest->tape, call, Node::Kind::assignment, base);
   change->written = window_of(part);
   advance(change);
@@ -138,7 +143,23 @@ void Versions::overwrite(const char* call, const Array& part) {
 Versions* versions_of(const Array& array) {
   if (!has_history(&array)) return nullptr;
   auto* versions = static_cast<Versions*>(ArrayAccess::storage(array)->history.get());
+  if (versions->has_rejoined) versions = static_cast<Versions*>(versions->viewed->history.get());
   return versions->current() ? versions : nullptr;
+}
+
+Array finished_view(Array view) {
+  if (!has_history(&view) || thread_records || versions_of(view) == nullptr) return view;
+  const std::shared_ptr<Storage>& storage = ArrayAccess::storage(view);
+  const auto& source = static_cast<const Versions&>(*storage->history);
+  Array constant = alias_of(view);
+  start_versions(constant).viewed = source.viewed ? source.viewed : storage;
+  return constant;
+}
+
+void rejoin(const Array& written) {
+  if (!has_history(&written) || !thread_records) return;
+  auto& versions = static_cast<Versions&>(*ArrayAccess::storage(written)->history);
+  versions.has_rejoined = versions.viewed != nullptr;
 }
 
 Versions& start_versions(const Array& array) {

@@ -35,8 +35,9 @@ struct SavedValue {
   /// The slot is the position of an operand, or one of the two constants.
   int slot;
   Array value;
-  /// A value without a watch is the tape's own copy, which nothing else can overwrite.
+  /// A value without a watch is the tape's own copy or a plan's, which nothing can overwrite.
   std::shared_ptr<const Watch> watch;
+  bool is_permanent = false;
 };
 
 /// What a node holds until the tape is reset.
@@ -130,7 +131,16 @@ struct Versions final : History {
   Base base;
   std::shared_ptr<Node> latest;
   std::shared_ptr<Node> leaf;
+  /// A constant view has no versions of its own, but remembers the Storage that it was taken from.
+  std::shared_ptr<Storage> viewed;
+  bool has_rejoined = false;
 };
+
+/// Returns a view that has just been taken. If nothing is being recorded, it becomes a constant
+/// view, through which no gradient flows until a recorded call writes to it.
+Array finished_view(Array view);
+/// Announces a recorded write, which a tape must see even if it goes through a constant view.
+void rejoin(const Array& written);
 
 /// Returns null if the array is on no open tape.
 Versions* versions_of(const Array& array);

@@ -72,7 +72,9 @@ Recorder::Recorder(const char* name, std::shared_ptr<const GradientRule> rule, O
   saves_result_ = saves.result;
   for (int k = 0; k < operands.size(); ++k) {
     const Array* operand = operands.optional(k);
-    if (operand == nullptr || !(saves.operands.has(k) || saves.for_second_order.has(k))) continue;
+    if (operand == nullptr) continue;
+    if (saves.permanent.has(k)) record_.saved.push_back({k, *operand, nullptr, true});
+    if (!saves.operands.has(k) && !saves.for_second_order.has(k)) continue;
     // An operand without a Storage is only borrowed, and may be gone by the backward pass.
     save(k, *operand,
          copies.has(k) || !ArrayAccess::storage(*operand) || is_number(*operand) ||

@@ -128,7 +128,7 @@ Array make_leaf(const char* name, Tape& tape, const Array& x) {
   return as_leaf(recording, name, overlaps_itself(x) ? reshape(x, x.shape(), {.copy = true}) : x);
 }
 
-Array duplicate(const Array& x) {
+Array deep_copy_of(const Array& x) {
   Conversion copying{.name = "xp::asarray", .copy = true};
   const std::shared_ptr<Node> original = leaf_node(x);
   if (!original) return convert(x, copying, {});

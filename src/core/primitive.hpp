@@ -96,6 +96,8 @@ struct Saves {
   bool result = false;
   /// These operands are read only when the gradient is itself differentiated.
   OperandSet for_second_order = {};
+  /// These belong to a plan. Nothing can change them, and releasing them would free nothing.
+  OperandSet permanent = {};
 };
 
 /// In a product of operands 0 and 1, each factor is saved for the other's gradient alone. So frozen

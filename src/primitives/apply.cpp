@@ -35,6 +35,7 @@ Array apply_with_history(Caller caller, const Primitive& primitive, Operands ope
   const Traits traits = primitive.traits();
   Evaluation plain(caller, type, placing);
   if (traits.is_view) return apply_view(primitive, plain, operands);
+  if (placing.destination.out != nullptr) rejoin(*placing.destination.out);
   if (std::ranges::none_of(operands, is_tracked)) return primitive.evaluate(plain, operands);
   if (!is_inexact(type.dtype)) return evaluate_unrecorded(primitive, plain, operands);
   const Destination destination = placing.destination;

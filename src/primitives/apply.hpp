@@ -32,11 +32,6 @@ inline Placing in_place_of(const Array& x) {
   return placing;
 }
 
-/// A view that is taken while nothing is recorded must be on no tape, even if it shows everything.
-inline Array finished_view(Array view) {
-  return has_history(&view) && !is_recording() ? view.detach() : std::move(view);
-}
-
 /// Stands in for `apply` where a larger kernel has already computed the result `y`, in new memory.
 Array adopt_result(const char* name, const Primitive& primitive, Operands operands, const Array& y);
 

@@ -34,7 +34,7 @@ struct EdgeVectors {
   ArrayType infer(const char* call, Operands operands) const;
   static Array evaluate(Evaluation& evaluation, Operands operands);
   Array composed(Operands operands) const;
-  static Saves saves(OperandSet /*needs*/) { return {.operands = {2, 3}}; }
+  static Saves saves(OperandSet /*needs*/) { return {.permanent = {2, 3}}; }
   void vjp(Pass& pass) const;
 };
 
@@ -49,7 +49,7 @@ struct AddForces {
   ArrayType infer(const char* call, Operands operands) const;
   Array evaluate(Evaluation& evaluation, Operands operands) const;
   Array composed(Operands operands) const;
-  static Saves saves(OperandSet /*needs*/) { return {.operands = {2, 3}}; }
+  static Saves saves(OperandSet /*needs*/) { return {.permanent = {2, 3}}; }
   void vjp(Pass& pass) const;
 };
 
@@ -63,7 +63,9 @@ struct Virial {
   ArrayType infer(const char* call, Operands operands) const;
   Array evaluate(Evaluation& evaluation, Operands operands) const;
   Array composed(Operands operands) const;
-  static Saves saves(OperandSet needs) { return {saves_of_product(needs).operands.with(2)}; }
+  static Saves saves(OperandSet needs) {
+    return {.operands = saves_of_product(needs).operands, .permanent = {2}};
+  }
   void vjp(Pass& pass) const;
 };
 

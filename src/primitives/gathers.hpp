@@ -17,7 +17,7 @@ struct Gather {
   static Traits traits() { return {.acts_row_by_row = true}; }
   ArrayType infer(const char* call, Operands operands) const;
   Array evaluate(Evaluation& evaluation, Operands operands) const;
-  static Saves saves(OperandSet /*needs*/) { return {.operands = {1}}; }
+  Saves saves(OperandSet /*needs*/) const { return indexing.saving(1); }
   void vjp(Pass& pass) const;
 };
 
@@ -31,7 +31,7 @@ struct GatherAlong {
   static Traits traits() { return {.acts_row_by_row = true}; }
   ArrayType infer(const char* call, Operands operands) const;
   Array evaluate(Evaluation& evaluation, Operands operands) const;
-  static Saves saves(OperandSet /*needs*/) { return {.operands = {1}}; }
+  Saves saves(OperandSet /*needs*/) const { return indexing.saving(1); }
   void vjp(Pass& pass) const;
 };
 

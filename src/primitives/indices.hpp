@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/attribute.hpp"
+#include "core/primitive.hpp"
 #include "primitives/operands.hpp"
 
 namespace xp::detail {
@@ -36,6 +36,12 @@ struct Indexing {
 
   /// Adds the attributes that give the same results without the plan.
   Attributes appended_to(Attributes attributes) const;
+  /// Adds the indices, which are the operand at this position, to what a rule saves.
+  Saves saving(int position, Saves saves = {}) const {
+    OperandSet& set = plan ? saves.permanent : saves.operands;
+    set = set.with(position);
+    return saves;
+  }
   IndexOperand operand(const Array& indices) const { return {indices, plan.get()}; }
 
   IndexOptions options;

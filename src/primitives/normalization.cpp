@@ -66,6 +66,17 @@ Saves Normalize::saves(OperandSet needs) {
   return {.operands = OperandSet().with(0, needs.has(0) || needs.has(1)).with(1, needs.has(0))};
 }
 
+// What the host's kernel cannot read in place is saved as a copy, and so may be overwritten.
+OperandSet Normalize::copies(Operands operands) const {
+  if (Call(name, {{"x", &operands[0]}}).uses_device_kernels()) return {};
+  const DType dtype = infer(name, operands).dtype;
+  const auto is_staged = [&](int k) {
+    return operands.optional(k) != nullptr &&
+           (operands[k].dtype() != dtype || !is_dense(operands[k]));
+  };
+  return OperandSet().with(0, is_staged(0)).with(1, is_staged(1));
+}
+
 void Normalize::vjp(Pass& pass) const {
   Array g = pass.take_gradient();
   pass.add(2, g);

@@ -19,6 +19,7 @@ struct Normalize {
   Array evaluate(Evaluation& evaluation, Operands operands) const;
   Array composed(Operands operands) const;
   static Saves saves(OperandSet needs);
+  OperandSet copies(Operands operands) const;
   void vjp(Pass& pass) const;
 };
 

@@ -68,8 +68,8 @@ Array Scatter::evaluate(Evaluation& evaluation, Operands operands) const {
 }
 
 Saves Scatter::saves(OperandSet needs) const {
-  if (kind == Combine::sum) return {.operands = OperandSet().with(1, needs.has(2))};
-  return {.operands = {0, 1, 2}, .result = true};
+  if (kind == Combine::sum) return needs.has(2) ? indexing.saving(1) : Saves();
+  return indexing.saving(1, {.operands = {0, 2}, .result = true});
 }
 
 void Scatter::vjp(Pass& pass) const {

@@ -151,8 +151,8 @@ Array BySegment::evaluate(Evaluation& evaluation, Operands operands) const {
 }
 
 Saves BySegment::saves(OperandSet /*needs*/) const {
-  return {.operands = OperandSet{1}.with(0, kind == Segment::max),
-          .result = kind == Segment::max || kind == Segment::softmax};
+  return indexing.saving(1, {.operands = OperandSet().with(0, kind == Segment::max),
+                             .result = kind == Segment::max || kind == Segment::softmax});
 }
 
 void BySegment::vjp(Pass& pass) const {

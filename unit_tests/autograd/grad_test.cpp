@@ -53,6 +53,19 @@ TEST(Grad, TakesResultsAndViewsAsInputs) {
   EXPECT_TRUE(has_values(gradients[2], {1}));
 }
 
+TEST(Grad, FollowsEachElementSinceItWasLastWritten) {
+  xp::Tape tape;
+  const Array h = +tape.leaf(array_of(xp::float64, {2, 2}, {1, 2, 3, 4}));
+  const Array early = xp::sum(2 * h);
+  h.set({xp::slice(), 1}, 5 * h(xp::slice(), 0));
+  h.set({1, 0}, 0);
+  const Array y = early + xp::sum(100 * h);
+  const xp::GradOptions again{.retain_graph = true};
+  EXPECT_TRUE(has_values(xp::grad(y, h, again), {602, 100, 100, 100}));
+  EXPECT_TRUE(has_values(xp::grad(y, h(0, 0), again), {602}));
+  EXPECT_TRUE(has_values(xp::grad(early, h(0), again), {2, 0}));
+}
+
 TEST(Grad, ComputesOnlyWhatLeadsToItsInputs) {
   int calls = 0;
   const auto counted = xp::custom_gradient([](const Array& a) { return a; },

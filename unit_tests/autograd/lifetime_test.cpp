@@ -36,6 +36,52 @@ TEST(TapeLifetime, AViewTakenWithoutGradientsIsAConstant) {
   }
 }
 
+TEST(TapeLifetime, ARecordedWriteThroughSuchAViewIsSeen) {
+  const auto first_of = [](const Array& h) {
+    const xp::NoGrad no_grad;
+    return h(xp::slice(1));
+  };
+  xp::Tape tape;
+  const Array x = tape.leaf(doubles({1, 2}));
+  const Array h = x * x;
+  first_of(h).set({xp::ellipsis}, 0);
+  EXPECT_TRUE(has_values(xp::grad(xp::sum(h), x, {.retain_graph = true}) + 0, {0, 4}));
+  const Array v = first_of(h);
+  v += 3 * x(1);
+  EXPECT_TRUE(has_values(xp::grad(xp::sum(h + v), x, {.retain_graph = true}) + 0, {0, 13}));
+  xp::sigmoid(doubles({0}), xp::out(first_of(h)));
+  EXPECT_TRUE(has_values(xp::grad(xp::sum(h), x) + 0, {0, 4}));
+}
+
+TEST(TapeLifetime, CallsThroughAPlanServeManyPasses) {
+  xp::Tape tape;
+  const Array x = tape.leaf(array_of(xp::float64, {2, 3}, {0, 0, 0, 1, 2, 3}));
+  const auto graph = xp::NeighbourGraph::from_pairs(x, ints({0}), ints({1}));
+  const Array y =
+      xp::take(xp::segment_mean(graph.vectors(), graph.centre_plan()), graph.centre_plan(), 0);
+  for (int pass = 0; pass < 2; ++pass) tape.backward(xp::sum(xp::square(y)));
+  EXPECT_TRUE(has_values(x.grad(), {-4, -8, -12, 4, 8, 12}));
+}
+
+TEST(TapeLifetime, AnOperandThatTheHostStagesMayBeOverwritten) {
+  if (uses_device_kernels()) GTEST_SKIP() << "a device reads any operand in place";
+  const auto gradient = [](bool in_place) {
+    return xp::value_and_grad([&](const Array& x) {
+             const Array h = xp::matrix_transpose(x) * 1;
+             return xp::sum(xp::sin(in_place ? h += xp::layer_norm(h) : h + xp::layer_norm(h)));
+           })(array_of(xp::float64, {3, 2}, {1, 2, 4, 3, 9, 7}))
+        .second;
+  };
+  EXPECT_TRUE(is_close(gradient(true), download(gradient(false)), 8));
+}
+
+TEST(TapeLifetime, ACopiedCotangentGivesARowMajorGradient) {
+  xp::Tape tape;
+  const Array x = tape.leaf(zeros_of(xp::float64, {2, 3}));
+  tape.backward(xp::matrix_transpose(x), zeros_of(xp::float64, {3, 2}));
+  EXPECT_EQ(x.grad().strides(), (Strides{3, 1}));
+}
+
 TEST(TapeLifetime, AnIndexedWriteSavesOnlyItsIndices) {
   constexpr int count = 300;
   constexpr int64_t bytes = int64_t{count} * 50 * 8;

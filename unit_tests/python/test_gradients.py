@@ -81,16 +81,15 @@ def test_an_unused_entry_gets_zeros():
     assert [each.tolist() for each in gradients] == [[1], [0, 0]]
 
 
-@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
-def test_the_copy_of_a_leaf_is_a_leaf_of_its_own(duplicate):
+def test_the_deep_copy_of_a_leaf_is_a_leaf_of_its_own():
     tape = xp.Tape()
     x = tape.leaf(xp.asarray([1.0, 2.0]))
     tape.backward(xp.sum(x))
-    c = duplicate(x)
+    c = copy.deepcopy(x)
     tape.backward(xp.sum(c * c))
     assert (x.grad.tolist(), c.grad.tolist()) == ([1, 1], [3, 5])
-    tape.backward(xp.sum(duplicate(2 * x)))
-    assert x.grad.tolist() == [3, 3]
+    tape.backward(xp.sum(copy.deepcopy(2 * x) + copy.copy(x)))
+    assert x.grad.tolist() == [4, 4]
 
 
 def test_an_adjoint_may_not_reset_its_tape():
