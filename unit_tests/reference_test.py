@@ -38,6 +38,12 @@ class Reference(unittest.TestCase):
         called = set(re.findall(r"(?:xp::(?:linalg::)?|UNARY\(|SIGNED\(|BINARY\()(\w+)", table))
         self.assertEqual(sorted(public_functions() - called - exempt), [])
 
+    def test_the_primitive_that_is_shown_is_the_real_one(self):
+        page = (ROOT / "docs/architecture.md").read_text()
+        sources = "".join(path.read_text() for path in ROOT.glob("src/*/*.[ch]pp"))
+        blocks = re.findall(r"```cpp\n(.*?)```", page, re.S)
+        self.assertEqual([block in sources for block in blocks], [True] * 3)
+
     def test_the_readme_shows_the_example_that_is_compiled(self):
         example = (ROOT / "examples/first_steps.cpp").read_text()
         shown = example.split("// README begins\n")[1].split("// README ends")[0]
