@@ -53,6 +53,7 @@ Data read_data(const std::string& path) {
   Data data{types.values.size(), {}, {}};
   for (const deepmd::FolderFrame& frame : folder.frames) {
     std::vector<std::vector<double>> forces;
+    forces.reserve(frame.forces.size());
     for (const lj::Vec3& force : frame.forces) forces.push_back({force.x, force.y, force.z});
     (data.training.size() < training.size() ? data.training : data.held_out)
         .emplace_back(graph_of(frame), types.inverse_indices, data.type_count, frame.energy - mean,

@@ -77,8 +77,12 @@ void bind_gradients(nb::module_& m) {
         return xp::grad(y, inputs, {create_graph, retain_graph, cotangent});
       },
       "y"_a, "inputs"_a, "cotangent"_a.none(), "create_graph"_a, "retain_graph"_a, in_xp);
-  m.def("_gradients_of_own_tape", &xp::detail::gradients_of_own_tape, "tape"_a, "value"_a,
-        "leaves"_a, in_xp);
+  m.def(
+      "_gradients_of_own_tape",
+      [](Tape& tape, const Array& value, const std::vector<Array>& leaves) {
+        return xp::detail::gradients_of_own_tape(tape, value, leaves);
+      },
+      "tape"_a, "value"_a, "leaves"_a, in_xp);
   m.def("_push_recording", [](bool records) {
     recording_switches().push_back(std::make_unique<xp::detail::RecordingSwitch>(records));
   });

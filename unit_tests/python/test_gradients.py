@@ -114,7 +114,10 @@ try:
         y = y * y
 except MemoryError:
     {free}
-assert xp.memory_usage().bytes_in_use < 1 << 20
+z = x
+for _ in range(5000):
+    z = z * z
+assert z[0] == 1
 """
 
 
