@@ -88,7 +88,8 @@ Edge input_of(const char* name, const Edge& root, const Array& x, std::size_t po
   Edge input = edge_to(x);
   if (!input.node) {
     fail<StateError>(name, "input ", position,
-                     " is on no tape; make it a leaf with xp::Tape::leaf before computing y");
+                     " is on no tape; make it a leaf with xp::Tape::leaf before computing y, and "
+                     "do not overwrite a result with constants");
   }
   if (input.node->tape != root.node->tape)
     fail<StateError>(name, "input ", position, " and y are on two different tapes");

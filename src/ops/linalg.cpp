@@ -38,7 +38,12 @@ Array linalg::vector_norm(const Array& x, const NormOptions& options) {
   if (std::isnan(ord)) fail<ValueError>(call.name(), "ord is NaN");
   const Array values = cast_to(x, at_least_float(x.dtype()));
   const SumOptions summed{options.axis, real_part(values.dtype()), options.keepdims};
-  if (ord == 0) return sum(cast_to(values, bool_), summed);
+  if (ord == 0) {
+    const Array is_counted = cast_to(values, bool_);
+    // A count is flat, but must stay on the tape, as the sign does.
+    const bool is_followed = is_tracked(&values) && is_float(values.dtype());
+    return sum(is_followed ? where(is_counted, 1, abs(sign(values))) : is_counted, summed);
+  }
   if (ord == 2) {
     const Shape axes = resolve_axes(call.name(), "axis", options.axis, x.ndim());
     const Array sizes = is_complex(values.dtype()) ? abs(values) : values;
