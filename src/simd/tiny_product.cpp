@@ -83,6 +83,40 @@ HWY_INLINE void combine_rows(D d, T* c, int64_t c_row, const T* a, int64_t a_row
   for (int r = 0; r < Rows; ++r) hn::StoreU(sums[r], d, c + r * c_row);
 }
 
+// An outer product, or a vector times a matrix, is so little work that the general loop's set-up
+// for each matrix would outweigh it. This loop keeps all its state in registers. It takes the
+// matrices that can be read and written in place, and returns how many those are.
+template <class D, class T = hn::TFromD<D>>
+[[gnu::noinline]] int64_t multiply_thin(D d, const TinyProducts& p) {
+  const int64_t columns = p.columns;
+  const int64_t a_batch = p.a.batch_stride;
+  const int64_t b_batch = p.b.batch_stride;
+  const int64_t b_row = p.b.row_stride;
+  const bool is_outer = p.inner == 1;
+  if ((!is_outer && p.rows > 1) || columns > lanes<D> || p.b.column_stride != 1 || b_batch <= 0)
+    return 0;
+  const T* a = reinterpret_cast<const T*>(p.a.data);
+  const T* b = reinterpret_cast<const T*>(p.b.data);
+  T* c = reinterpret_cast<T*>(p.c);
+  const int64_t room =
+      reinterpret_cast<const T*>(p.b.end) - b - std::max<int64_t>((p.inner - 1) * b_row, 0);
+  const int64_t count = std::min(p.count - lanes<D>, (room - lanes<D>) / b_batch);
+  const int64_t length = is_outer ? p.rows : p.inner;
+  const int64_t a_step = is_outer ? p.a.row_stride : p.a.column_stride;
+  for (int64_t number = 0; is_outer && number < count; ++number, a += a_batch, b += b_batch) {
+    const auto row = hn::LoadU(d, b);
+    for (int64_t k = 0; k < length; ++k, c += columns)
+      hn::StoreU(hn::MulAdd(hn::Set(d, a[k * a_step]), row, hn::Zero(d)), d, c);
+  }
+  for (int64_t number = 0; !is_outer && number < count; ++number, a += a_batch, b += b_batch) {
+    auto sum = hn::Zero(d);
+    for (int64_t k = 0; k < length; ++k)
+      sum = hn::MulAdd(hn::Set(d, a[k * a_step]), hn::LoadU(d, b + k * b_row), sum);
+    hn::StoreU(sum, d, c + number * columns);
+  }
+  return std::max<int64_t>(count, 0);
+}
+
 // Each row of a result is a combination of the rows of its second factor.
 template <class D, class T = hn::TFromD<D>>
 void multiply_by_rows(D d, const TinyProducts& p) {
@@ -95,7 +129,7 @@ void multiply_by_rows(D d, const TinyProducts& p) {
   const int64_t overrun = std::max<int64_t>(lanes<D> - columns, 0);
   LoadableRows<T, lanes<D>> second(p.b, inner, columns);
   alignas(64) T padded[tiny_extent * (tiny_extent + 1)];
-  for (int64_t number = 0, count = p.count; number < count; ++number) {
+  for (int64_t number = multiply_thin(d, p), count = p.count; number < count; ++number) {
     const T* a = reinterpret_cast<const T*>(p.a.data) + number * p.a.batch_stride;
     const auto [b, b_row] = second.at(number);
     T* const result = reinterpret_cast<T*>(p.c) + number * size;
@@ -104,13 +138,6 @@ void multiply_by_rows(D d, const TinyProducts& p) {
       // The last vector of a row that needs several overlaps the one before it.
       const int64_t column = std::min(first, columns + overrun - lanes<D>);
       int64_t row = 0;
-      // An outer product has no sums, and needs only one load of its second factor.
-      if (inner == 1) {
-        const auto only = hn::LoadU(d, b + column);
-        for (; row < rows; ++row)
-          hn::StoreU(hn::MulAdd(hn::Set(d, a[row * a_row]), only, hn::Zero(d)), d,
-                     c + row * columns + column);
-      }
       for (; row + 4 <= rows; row += 4)
         combine_rows<4>(d, c + row * columns + column, columns, a + row * a_row, a_row, a_step,
                         b + column, b_row, inner);

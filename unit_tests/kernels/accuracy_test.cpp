@@ -119,7 +119,7 @@ TEST(TinyProducts, MatchTheSumsInAnyLayout) {
   Random random(12);
   for (int round = 0; round < 150; ++round) {
     const DType dtype = random.pick(float_dtypes);
-    const int64_t batch = round % 15 == 0 ? 1500 : random.between(1, 6);
+    const int64_t batch = round % 15 == 0 ? 1500 : random.between(1, round % 2 == 0 ? 6 : 40);
     const auto extent = [&] {
       return random.one_in(4) ? 1 : random.between(1, batch > 6 ? 9 : 17);
     };
