@@ -271,7 +271,7 @@ std::vector<Row> delicate_rows() {
         ROW(({5, 5}),
             xp::linalg::det(x[0] - xp::where(ids() == 0, xp::round(x[0] * 1000) / 1000, 0))),
         ROW(({3}), xp::linalg::vector_norm(x[0], {.ord = 0})),
-      ROW(({1, 1}), xp::linalg::det(x[0]) * xp::linalg::det(x[0])),
+        ROW(({1, 1}), xp::linalg::det(x[0]) * xp::linalg::det(x[0])),
         ROW(({5, 2}), xp::segment_mean(xp::square(x[0]), sorted_ids(), 4)),
         ROW(({5, 4}, {4, 8}), xp::linear(x[0], x[1] - 0.5, {xp::Activation::gelu, true})),
         ROW(({5, 4}, {4, 4}), xp::linear(x[0], x[1] - 0.5, {xp::Activation::tanh, true})),
