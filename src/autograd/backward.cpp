@@ -9,7 +9,6 @@
 #include "autograd/pass.hpp"
 #include "core/message.hpp"
 #include "xp/arithmetic.hpp"
-#include "xp/shaping.hpp"
 #include "xp/subscript.hpp"
 #include "xp/tape.hpp"
 
@@ -216,7 +215,7 @@ class Input {
 // The caller gets dense memory that nothing else refers to.
 Array handed_over(Array gradient) {
   if (is_donatable(gradient) && is_dense(gradient, order_of(gradient))) return gradient;
-  return reshape(gradient, gradient.shape(), {.copy = true});
+  return row_major_copy(gradient);
 }
 
 }  // namespace
@@ -268,9 +267,8 @@ std::vector<Array> backward_to_inputs(const char* name, const Edge& root, const 
   gradients.reserve(inputs.size());
   for (Input& input : inputs) {
     Array gradient = handed_over(input.take_gradient());
-    if (create_graph && !is_tracked(&gradient))
-      gradient = as_result(root.node->tape, name, gradient, {});
-    gradients.push_back(std::move(gradient));
+    gradients.push_back(create_graph ? on_tape(root.node->tape, name, gradient)
+                                     : std::move(gradient));
   }
   return gradients;
 }

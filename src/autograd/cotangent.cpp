@@ -21,6 +21,8 @@ bool is_donatable(const Array& array) {
   return is_sole_owner(array) && array.writable() && !overlaps_itself(array);
 }
 
+Array row_major_copy(const Array& x) { return reshape(x, x.shape(), {.copy = true}); }
+
 Array sum_to(Array gradient, const Shape& shape) {
   if (gradient.shape() == shape) return gradient;
   const int added = gradient.ndim() - shape.size();

@@ -39,6 +39,9 @@ class Cotangent {
 /// Whether the holder of `array` may donate its memory, since nothing else can see a write to it.
 bool is_donatable(const Array& array);
 
+/// Returns a dense copy, which is recorded like any other.
+Array row_major_copy(const Array& x);
+
 /// Undoes the broadcasting of `shape`. Axes that are not summed may still have extent 1.
 Array sum_to(Array gradient, const Shape& shape);
 

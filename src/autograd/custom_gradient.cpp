@@ -6,15 +6,12 @@
 #include "autograd/pass.hpp"
 #include "autograd/recorder.hpp"
 #include "core/message.hpp"
-#include "xp/shaping.hpp"
 #include "xp/tape.hpp"
 
 namespace xp::detail {
 namespace {
 
 constexpr const char* custom_name = "xp::custom_gradient";
-
-Array row_major_copy(const Array& x) { return reshape(x, x.shape(), {.copy = true}); }
 
 class CustomRule final : public GradientRule {
  public:
@@ -77,10 +74,7 @@ class CustomRule final : public GradientRule {
       if (!pass.needs(k)) continue;
       Array& gradient = gradients[k];
       const Call call(custom_name, {{"a gradient", &gradient}});
-      if (!is_float(gradient.dtype())) {
-        fail<TypeError>(custom_name, "a gradient must hold float32 or float64, but has dtype ",
-                        gradient.dtype());
-      }
+      require_floats(call, "a gradient", gradient);
       if (gradient.shape() != pass.shape(k)) {
         fail<ShapeError>(custom_name, "the adjoint returned shape ", gradient.shape(),
                          " for input ", k, ", which has shape ", pass.shape(k));

@@ -184,4 +184,8 @@ Array as_result(std::shared_ptr<Recording> tape, const char* name, const Array& 
   return tracked;
 }
 
+Array on_tape(const std::shared_ptr<Recording>& tape, const char* name, const Array& value) {
+  return is_tracked(&value) ? value : as_result(tape, name, value, {});
+}
+
 }  // namespace xp::detail

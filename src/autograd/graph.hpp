@@ -153,6 +153,9 @@ Edge edge_to(const Array& array);
 Array as_result(std::shared_ptr<Recording> tape, const char* name, const Array& value,
                 Record record);
 
+/// Returns `value` itself if it is tracked, and otherwise as a constant on the tape.
+Array on_tape(const std::shared_ptr<Recording>& tape, const char* name, const Array& value);
+
 bool is_recording();
 
 /// Whether an operation that reads the array is recorded.

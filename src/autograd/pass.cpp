@@ -85,7 +85,7 @@ Array Pass::opaque(const char* name, const Array& value, const Edge& also) const
 }
 
 Array Pass::on_tape(const Array& value) const {
-  return is_tracked(&value) ? value : as_result(node_->tape, node_->name, value, {});
+  return detail::on_tape(node_->tape, node_->name, value);
 }
 
 }  // namespace xp::detail

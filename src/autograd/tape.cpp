@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "autograd/backward.hpp"
+#include "autograd/cotangent.hpp"
 #include "core/message.hpp"
 #include "xp/detail/creation_ops.hpp"
-#include "xp/shaping.hpp"
 #include "xp/subscript.hpp"
 
 namespace xp {
@@ -41,11 +41,6 @@ void fill_with_zeros(const char* name, const Array& gradient) {
   setitem(gradient, {}, 0);
 }
 
-void require_real(const char* name, const char* argument, const Array& array) {
-  if (is_float(array.dtype())) return;
-  fail<TypeError>(name, argument, " must hold float32 or float64, but has dtype ", array.dtype());
-}
-
 Edge root_of(const char* name, const Array& y) {
   require_initialized(name);
   Edge root = edge_to(y);
@@ -68,7 +63,7 @@ Array seed_for(const char* name, const Array& y, const Array* cotangent) {
     }
     return make_ones({name, y.shape(), y.dtype()});
   }
-  require_real(name, "the cotangent", *cotangent);
+  require_floats(name, "the cotangent", *cotangent);
   if (cotangent->shape() != y.shape()) {
     fail<ShapeError>(name, "the cotangent has shape ", cotangent->shape(), ", but y has shape ",
                      y.shape());
@@ -93,7 +88,7 @@ Edge input_of(const char* name, const Edge& root, const Array& x, std::size_t po
   }
   if (input.node->tape != root.node->tape)
     fail<StateError>(name, "input ", position, " and y are on two different tapes");
-  require_real(name, "an input", x);
+  require_floats(name, "an input", x);
   if (overlaps_itself(x)) {
     fail<ValueError>(name, "the elements of input ", position,
                      " overlap each other; ask for the gradient of the array that it is a view of");
@@ -118,7 +113,7 @@ Tape* tape_for_leaf(const char* name, bool requires_grad, TapeReference tape,
 Array make_leaf(const char* name, Tape& tape, const Array& x) {
   const Call call(name, {{"x", &x}});
   const std::shared_ptr<Recording>& recording = TapeAccess::recording(name, tape);
-  require_real(call.name(), "a leaf", x);
+  require_floats(call.name(), "a leaf", x);
   if (Versions* versions = versions_of(x)) {
     if (versions->current()->tape != recording)
       fail<StateError>(name, "x is on another tape; take it off with xp::detach");
@@ -126,7 +121,7 @@ Array make_leaf(const char* name, Tape& tape, const Array& x) {
   }
   const NoGrad untracked;
   // Each element of a leaf has a gradient of its own, so none may share memory with another.
-  return as_leaf(recording, name, overlaps_itself(x) ? reshape(x, x.shape(), {.copy = true}) : x);
+  return as_leaf(recording, name, overlaps_itself(x) ? row_major_copy(x) : x);
 }
 
 Array deep_copy_of(const Array& x) {

@@ -51,6 +51,12 @@ void note_use(const Executor& exec, const Array& array) {
   }
 }
 
+void require_floats(Caller call, const char* argument, const Array& array) {
+  if (is_float(array.dtype())) return;
+  fail<TypeError>(call.name, argument, " must hold float32 or float64, but has dtype ",
+                  array.dtype());
+}
+
 const char* reported_name(const char* name) {
   return outermost_call != nullptr ? outermost_call : name;
 }

@@ -54,6 +54,9 @@ struct Caller {
   const Call* call = nullptr;
 };
 
+/// Throws a TypeError that names the argument unless it holds float32 or float64.
+void require_floats(Caller call, const char* argument, const Array& array);
+
 /// Returns the name for errors, which is that of the call in progress, if there is one.
 const char* reported_name(const char* name);
 

@@ -13,12 +13,8 @@ const char* name_of(Combine kind) {
   return kind == Combine::maximum ? "xp::maximum_at" : "xp::minimum_at";
 }
 
-// Returns the values as an operand, for which a scalar borrows `element` and `number`.
-const Array* operand_of(const Call& call, const ValueOperand& values, DType dtype,
-                        ElementBytes& element, std::optional<Array>& number) {
-  if (!values.scalar) return &values.array;
-  element = ScalarAccess::element(*values.scalar, call.name(), "values", dtype);
-  return &number.emplace(borrowed_number(element, dtype));
+Array operand_of(const Call& call, const ValueOperand& values, DType dtype) {
+  return values.scalar ? number_operand(call, "values", *values.scalar, dtype) : values.array;
 }
 
 }  // namespace
@@ -46,10 +42,9 @@ void combine_at(Combine kind, const Array& x, const IndexOperand& indices,
                                   {"indices", &indices.array},
                                   {"values", values.scalar ? nullptr : &values.array}});
   call.require_writable("x", x);
-  ElementBytes element;
-  std::optional<Array> number;
-  apply(call, primitives::Scatter{kind, {indices, options}},
-        {&x, &indices.array, operand_of(call, values, x.dtype(), element, number)}, in_place_of(x));
+  const Array updates = operand_of(call, values, x.dtype());
+  apply(call, primitives::Scatter{kind, {indices, options}}, {&x, &indices.array, &updates},
+        in_place_of(x));
 }
 
 Array scatter_sum(const Array& input, int64_t dim, const Array& index, const Array& src,
@@ -78,10 +73,8 @@ void setitem_at(const Array& x, const Array& mask, const ValueOperand& values) {
       "xp::setitem_at",
       {{"x", &x}, {"mask", &mask}, {"values", values.scalar ? nullptr : &values.array}});
   call.require_writable("x", x);
-  ElementBytes element;
-  std::optional<Array> number;
-  apply(call, primitives::PutMasked{},
-        {&x, &mask, operand_of(call, values, x.dtype(), element, number)}, in_place_of(x));
+  const Array updates = operand_of(call, values, x.dtype());
+  apply(call, primitives::PutMasked{}, {&x, &mask, &updates}, in_place_of(x));
 }
 
 }  // namespace xp::detail

@@ -26,12 +26,6 @@ void require_integers(Caller call, const char* argument, const Array& array) {
   fail<TypeError>(call.name, argument, " must hold integers, but has dtype ", array.dtype());
 }
 
-void require_floats(Caller call, const char* argument, const Array& array) {
-  if (is_float(array.dtype())) return;
-  fail<TypeError>(call.name, argument, " must hold float32 or float64, but has dtype ",
-                  array.dtype());
-}
-
 void require_triples(Caller call, const char* argument, const Array& array) {
   require_floats(call, argument, array);
   if (array.ndim() == 2 && array.shape()[1] == 3) return;

@@ -18,7 +18,6 @@ void require_rank(Caller call, const char* argument, const Array& array, int ran
 void require_axes(Caller call, const char* argument, const Array& array);
 void require_matrices(Caller call, const char* argument, const Array& array);
 void require_integers(Caller call, const char* argument, const Array& array);
-void require_floats(Caller call, const char* argument, const Array& array);
 /// The array must hold floats, in the shape (n, 3).
 void require_triples(Caller call, const char* argument, const Array& array);
 /// A weight or a bias, if it is given, must be a vector of `length` floats.
