@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <exception>
 #include <mutex>
 #include <thread>
 
@@ -17,6 +18,12 @@ std::recursive_timed_mutex& xp_lock() {
 }
 
 thread_local int lock_depth = 0;
+
+// Python loads the C++ runtime late, so glibc allocates a thread's exception state at its first
+// use, and ends the process if it cannot. That use must not be the throw of a std::bad_alloc.
+void allocate_exception_state() {
+  [[maybe_unused]] thread_local const volatile int in_flight = std::uncaught_exceptions();
+}
 
 // Before Python 3.14, a daemon thread that asks for the GIL during exit is unwound, which would
 // abort in a destructor. It sleeps instead, as it does from that version on.
@@ -39,6 +46,7 @@ void stop_kokkos() {
 }  // namespace
 
 InXp::InXp() : state_(PyEval_SaveThread()) {
+  allocate_exception_state();
   xp_lock().lock();
   ++lock_depth;
 }

@@ -126,3 +126,30 @@ assert z[0] == 1
 @pytest.mark.parametrize("free", ["tape.reset()", "del y", "del tape"])
 def test_freeing_a_tape_needs_no_memory(size, free):
     subprocess.run([sys.executable, "-c", OUT_OF_MEMORY.format(size=size, free=free)], check=True)
+
+
+EMPTY_HEAP = """
+import ctypes
+import os
+import resource
+import xp_kokkos as xp
+
+malloc = ctypes.CDLL(None).malloc
+malloc.restype = ctypes.c_void_p
+x = xp.ones(1000, device="cpu")
+x * x
+resource.setrlimit(resource.RLIMIT_AS, (0, resource.RLIM_INFINITY))
+for size in range(1024, 0, -8):
+    while malloc(size):
+        pass
+try:
+    xp.ones(100000, device="cpu")
+except MemoryError:
+    os._exit(0)
+os._exit(1)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+def test_the_first_exception_of_a_process_needs_no_memory():
+    subprocess.run([sys.executable, "-c", EMPTY_HEAP], check=True)
