@@ -37,6 +37,7 @@ add_executable(
   kernels/determinism_test.cpp
   kernels/device_shapes_test.cpp
   kernels/launch_test.cpp
+  kernels/narrow_rows_test.cpp
   kernels/scatter_property_test.cpp
   main.cpp
   ops/array_api_test.cpp

@@ -272,6 +272,12 @@ XP_BINARY(sigmoid_backward, Real) {
 XP_BINARY(silu_backward, Real) {
   return a * (element::sigmoid(b) + gated(b, element::sigmoid_backward(T(1), b)));
 }
+// This is `a` times the second derivative of silu at `b`, which every fit to forces needs.
+XP_BINARY(silu_curvature, Real) {
+  const T small = math::exp(-math::abs(b));
+  const T inverse = 1 / (1 + small);
+  return a * gated(2 - math::abs(b) * (1 - small) * inverse, small * inverse * inverse);
+}
 XP_BINARY(gelu_backward, Real) {
   return a * (math::erfc(b * T(-0.707106781186547524)) / 2 +
               gated(b, T(normal_peak) * math::exp(b * b / -2)));

@@ -26,6 +26,7 @@ namespace xp::detail {
   X(tanh_backward, 2, real_floating, same, cheap)      \
   X(sigmoid_backward, 2, real_floating, same, costly)  \
   X(silu_backward, 2, real_floating, same, costly)     \
+  X(silu_curvature, 2, real_floating, same, costly)    \
   X(gelu_backward, 2, real_floating, same, costly)     \
   X(gelu_tanh_backward, 2, real_floating, same, costly)
 

@@ -48,12 +48,13 @@ Array excess(const Array& a, const Array& b) {
   return where(logical_and(a == b, isinf(a)), 0, a - b);
 }
 
-// These are second derivatives. Beyond the bound they are 0, and the formulas would overflow.
+// These are higher derivatives. Beyond the bound they are 0, and the formulas would overflow.
 Array bounded(const Array& x) { return clip(x, {.min = -1000, .max = 1000}); }
 
-Array silu_curvature(const Array& unbounded) {
+Array silu_third_derivative(const Array& unbounded) {
   const Array x = bounded(unbounded);
-  return mapped_donating(Function::sigmoid_backward, 2 - x * tanh(x / 2), x);
+  const Array t = tanh(x / 2);
+  return mapped_donating(Function::sigmoid_backward, x * (1.5 * square(t) - 0.5) - 3 * t, x);
 }
 
 Array gelu_curvature(const Array& x) {
@@ -162,7 +163,11 @@ Partials partials_of(Function function) {
     case Function::sigmoid_backward:
       return {XP_SLOPE(sigmoid, B, v.b), XP_PARTIAL(B | Y, times(g, v.y) * tanh(v.b / -2))};
     case Function::silu_backward:
-      return {XP_SLOPE(silu, B, v.b), XP_PARTIAL(A | B, times(g, v.a) * silu_curvature(v.b))};
+      return {XP_SLOPE(silu, B, v.b),
+              XP_PARTIAL(A | B, mapped_donating(Function::silu_curvature, times(g, v.a), v.b))};
+    case Function::silu_curvature:
+      return {XP_PARTIAL(B, mapped_donating(Function::silu_curvature, std::move(g), v.b)),
+              XP_PARTIAL(A | B, times(g, v.a) * silu_third_derivative(v.b))};
     case Function::gelu_backward:
       return {XP_SLOPE(gelu, B, v.b), XP_PARTIAL(A | B, times(g, v.a) * gelu_curvature(v.b))};
     case Function::gelu_tanh_backward:

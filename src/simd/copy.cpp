@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -30,6 +31,36 @@ void move_run(char* to, int64_t to_stride, const char* from, int64_t from_stride
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) store(to, i * to_stride, load<T>(from, i * from_stride));
   }
+}
+
+// A row of more than `Half` elements, and at most twice as many, is covered by its first `Half` and
+// its last. Both moves have a fixed size, so they compile to a few instructions with no loop.
+template <class T, int Half, bool Repeats>
+void move_short_rows(char* to, int64_t to_step, const char* from, int64_t from_step, int64_t rows,
+                     int64_t width) {
+  using Piece = std::array<T, Half>;
+  constexpr int64_t item = sizeof(T);
+  const int64_t last = (width - Half) * item;
+  for (int64_t row = 0; row < rows; ++row) {
+    const char* const source = from + row * from_step * item;
+    char* const target = to + row * to_step * item;
+    if constexpr (Repeats) {
+      const T value = load<T>(source, 0);
+      for (int i = 0; i < Half; ++i) store(target, i, value);
+      for (int i = 0; i < Half; ++i) store(target + last, i, value);
+    } else {
+      store(target, 0, load<Piece>(source, 0));
+      store(target + last, 0, load<Piece>(source + last, 0));
+    }
+  }
+}
+
+template <class T, int Half = 1>
+ShortRowsLoop find_short_rows_loop(int64_t width, bool repeats) {
+  if (width <= int64_t{2} * Half)
+    return repeats ? &move_short_rows<T, Half, true> : &move_short_rows<T, Half, false>;
+  if constexpr (Half < 8) return find_short_rows_loop<T, 2 * Half>(width, repeats);
+  return nullptr;
 }
 
 // One bit for each of up to 64 entries.
@@ -80,6 +111,12 @@ CopyLoop copy_loop(DType to, DType from) {
 CopyLoop widen_index_loop(DType from) {
   if (from == uint64) return &convert_run<int64_t, uint64_t, widen_index<uint64_t>>;
   return copy_loop(int64, from);
+}
+
+ShortRowsLoop short_rows_loop(DType dtype, int64_t width, int64_t from_stride) {
+  if (width < 2 || (from_stride != 0 && from_stride != 1)) return nullptr;
+  return visit_size(dtype,
+                    [&]<class T>(T) { return find_short_rows_loop<T>(width, from_stride == 0); });
 }
 
 int64_t count_true(const char* mask, int64_t stride, int64_t count) {

@@ -38,6 +38,13 @@ CopyLoop copy_loop(DType to, DType from);
 /// Widens any integer dtype to int64 indices.
 CopyLoop widen_index_loop(DType from);
 
+/// Copies `rows` rows of `width` elements, which are contiguous in `to`.
+using ShortRowsLoop = void (*)(char* to, int64_t to_step, const char* from, int64_t from_step,
+                               int64_t rows, int64_t width);
+/// Returns null unless the rows have 2 to 16 elements, and those of the source have a stride of 1,
+/// or of 0, which repeats one element.
+ShortRowsLoop short_rows_loop(DType dtype, int64_t width, int64_t from_stride);
+
 /// The indices must be contiguous, and int32 or int64.
 IndexSummary summarize(DType dtype, const char* indices, int64_t count);
 

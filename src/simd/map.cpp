@@ -69,6 +69,14 @@ HWY_INLINE V apply(D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   // clang-format on
   if constexpr (F == silu_backward)
     return hn::Mul(a, hn::Add(vector_sigmoid(d, b), gated(d, b, sigmoid_slope(d, b))));
+  if constexpr (F == silu_curvature) {
+    const V one = hn::Set(d, 1);
+    const V small = exp_nonpositive(d, hn::Neg(hn::Abs(b)));
+    const V inverse = hn::Div(one, hn::Add(one, small));
+    const V half_tanh = hn::Mul(hn::Sub(one, small), inverse);
+    return hn::Mul(a, gated(d, hn::NegMulAdd(hn::Abs(b), half_tanh, hn::Set(d, 2)),
+                            hn::Mul(small, hn::Mul(inverse, inverse))));
+  }
   if constexpr (F == gelu_backward) {
     const V bell = exp_nonpositive(d, hn::Mul(hn::Mul(b, b), hn::Set(d, T(-0.5))));
     const V density = hn::Mul(bell, hn::Set(d, T(normal_peak)));

@@ -1,5 +1,5 @@
 // This file reduces and normalizes contiguous rows of float or double. The lanes of a vector take
-// neighbouring elements of one row, and the rows are done one after another.
+// neighbouring elements of one row.
 
 #include <cmath>
 
@@ -85,10 +85,40 @@ HWY_INLINE T reduce_row(const T* x, int64_t length, Term term = {}) {
   return hn::GetLane(total);
 }
 
+// A short row is one chain of dependent steps, so several rows are done together. The order within
+// a row is that of reduce_row. It returns how many rows it did.
+template <Function F, class T>
+int64_t reduce_short_rows(T* y, int64_t y_stride, const T* x, int64_t step, int64_t rows,
+                          int64_t length) {
+  constexpr int together = 8;
+  using D = hn::CappedTag<T, 1>;
+  const D one;
+  int64_t row = 0;
+  for (; row + together <= rows; row += together) {
+    const T* first = x + row * step;
+    hn::Vec<D> totals[together];
+#pragma GCC unroll 8
+    for (int r = 0; r < together; ++r) totals[r] = hn::LoadU(one, first + r * step);
+    for (int64_t i = 1; i < length; ++i) {
+#pragma GCC unroll 8
+      for (int r = 0; r < together; ++r)
+        totals[r] = join<F>(totals[r], hn::LoadU(one, first + r * step + i));
+    }
+#pragma GCC unroll 8
+    for (int r = 0; r < together; ++r) y[(row + r) * y_stride] = hn::GetLane(totals[r]);
+  }
+  return row;
+}
+
 template <Function F, class T>
 void reduce_rows(char* y, int64_t y_stride, const char* x, int64_t step, int64_t rows,
                  int64_t length) {
-  for (int64_t row = 0; row < rows; ++row) {
+  int64_t row = 0;
+  if (length < 2 * lanes<hn::ScalableTag<T>>) {
+    row = reduce_short_rows<F>(reinterpret_cast<T*>(y), y_stride, reinterpret_cast<const T*>(x),
+                               step, rows, length);
+  }
+  for (; row < rows; ++row) {
     const T* values = reinterpret_cast<const T*>(x) + row * step;
     if (streams_need_prefetch()) prefetch(values, 2048);
     reinterpret_cast<T*>(y)[row * y_stride] = reduce_row<F>(values, length);

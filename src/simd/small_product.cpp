@@ -25,17 +25,16 @@ constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2
 
 // Returns where a vector of columns starts. The last vector overlaps the one before it, if there is
 // room, so that it ends with the row.
-template <class T>
+template <class D>
 HWY_INLINE int64_t start_of(int64_t column, int64_t columns) {
-  return std::max<int64_t>(std::min(column, columns - lanes<hn::ScalableTag<T>>), 0);
+  return std::max<int64_t>(std::min(column, columns - lanes<D>), 0);
 }
 
 // Sums one tile of the result in registers. A panel is a row for the bias and then the rows of `b`,
 // each `Vectors` wide.
-template <class T, int Rows, int Vectors>
+template <class D, int Rows, int Vectors, class T = hn::TFromD<D>>
 HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT panel, int64_t row,
                               int64_t column) {
-  using D = hn::ScalableTag<T>;
   const D d;
   const int64_t a_row = p.a.row_stride;
   const int64_t a_step = p.a.column_stride;
@@ -76,7 +75,7 @@ HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT pane
     for (int v = 0; v < Vectors; ++v) {
       T* const to =
           c + r * c_row +
-          (v + 1 < Vectors ? column + v * lanes<D> : start_of<T>(column + v * lanes<D>, columns));
+          (v + 1 < Vectors ? column + v * lanes<D> : start_of<D>(column + v * lanes<D>, columns));
       if (v * lanes<D> % per_cache_line<T> == 0) prefetch(to, Rows * c_row * int64_t{sizeof(T)});
       hn::StoreU(sums[r][v], d, to);
     }
@@ -84,25 +83,25 @@ HWY_INLINE void multiply_tile(const MatrixProduct& p, const T* HWY_RESTRICT pane
 }
 
 // Multiplies by the whole panels, and then by one that has as many vectors as are left.
-template <class T, int Rows, int Vectors>
+template <class D, int Rows, int Vectors, class T = hn::TFromD<D>>
 HWY_INLINE void multiply_from(const MatrixProduct& p, const T* packed, int64_t row,
                               int64_t column) {
-  constexpr int one = lanes<hn::ScalableTag<T>>;
+  constexpr int one = lanes<D>;
   for (; column + int64_t{Vectors - 1} * one < p.columns; column += int64_t{Vectors} * one)
-    multiply_tile<T, Rows, Vectors>(p, packed + column * (p.inner + 1), row, column);
-  if constexpr (Vectors > 1) multiply_from<T, Rows, Vectors - 1>(p, packed, row, column);
+    multiply_tile<D, Rows, Vectors>(p, packed + column * (p.inner + 1), row, column);
+  if constexpr (Vectors > 1) multiply_from<D, Rows, Vectors - 1>(p, packed, row, column);
 }
 
-template <class T, int Rows>
+template <class D, int Rows, class T = hn::TFromD<D>>
 [[gnu::noinline]] void multiply_rows(const MatrixProduct& p, const T* packed, int64_t row) {
-  multiply_from<T, Rows, (Rows <= 6 ? panel_vectors : 1)>(p, packed, row, 0);
+  constexpr bool is_one_vector = Rows > 6 || lanes<D> < lanes<hn::ScalableTag<T>>;
+  multiply_from<D, Rows, (is_one_vector ? 1 : panel_vectors)>(p, packed, row, 0);
 }
 
 // Lays out the panels one after another, as multiply_tile reads them. Row -1 is the bias, or zeros
 // if there is none.
-template <class T>
+template <class D, class T>
 void pack(const MatrixProduct& p, T* HWY_RESTRICT packed) {
-  using D = hn::ScalableTag<T>;
   const D d;
   const int64_t columns = p.columns;
   const int64_t used = std::min<int64_t>(columns, lanes<D>);
@@ -114,7 +113,7 @@ void pack(const MatrixProduct& p, T* HWY_RESTRICT packed) {
       const int64_t stride = k < 0 ? 1 : p.b.column_stride;
       const bool whole = from != nullptr && used == lanes<D> && stride == 1;
       for (int64_t column = first; column < end; column += lanes<D>, packed += lanes<D>) {
-        const int64_t start = start_of<T>(column, columns);
+        const int64_t start = start_of<D>(column, columns);
         hn::Store(whole ? hn::LoadU(d, from + start) : hn::Zero(d), d, packed);
         for (int64_t i = 0; !whole && from != nullptr && i < used; ++i)
           packed[i] = from[(start + i) * stride];
@@ -123,19 +122,28 @@ void pack(const MatrixProduct& p, T* HWY_RESTRICT packed) {
   }
 }
 
-template <class T>
-void multiply(const MatrixProduct& p) {
+template <class D, class T = hn::TFromD<D>>
+[[gnu::noinline]] void multiply_in(const MatrixProduct& p) {
   alignas(64) T packed[packed_bytes / sizeof(T)];
-  pack(p, packed);
+  pack<D>(p, packed);
   int64_t row = 0;
   // A result of one vector's width takes eight rows at a time, to have enough independent sums to
   // cover the latency of a multiply-add.
-  if (p.columns <= lanes<hn::ScalableTag<T>>) {
-    for (; row + 8 <= p.rows; row += 8) multiply_rows<T, 8>(p, packed, row);
+  if (p.columns <= lanes<D>) {
+    for (; row + 8 <= p.rows; row += 8) multiply_rows<D, 8>(p, packed, row);
   }
-  for (; row + 6 <= p.rows; row += 6) multiply_rows<T, 6>(p, packed, row);
-  for (; row + 4 <= p.rows; row += 4) multiply_rows<T, 4>(p, packed, row);
-  for (; row < p.rows; ++row) multiply_rows<T, 1>(p, packed, row);
+  for (; row + 6 <= p.rows; row += 6) multiply_rows<D, 6>(p, packed, row);
+  for (; row + 4 <= p.rows; row += 4) multiply_rows<D, 4>(p, packed, row);
+  for (; row < p.rows; ++row) multiply_rows<D, 1>(p, packed, row);
+}
+
+// A result that fits in half a vector takes the half, which it may fill, and so store whole.
+template <class D>
+void multiply(const MatrixProduct& p) {
+  if constexpr (lanes<D> * sizeof(hn::TFromD<D>) > 16) {
+    if (2 * p.columns <= lanes<D>) return multiply<hn::Half<D>>(p);
+  }
+  multiply_in<D>(p);
 }
 
 ProductLoop find_product_loop(DType dtype, int64_t inner, int64_t columns) {
@@ -144,7 +152,7 @@ ProductLoop find_product_loop(DType dtype, int64_t inner, int64_t columns) {
   const int64_t row_bytes =
       (columns * itemsize(dtype) + vector_bytes - 1) / vector_bytes * vector_bytes;
   if (vector_bytes < 16 || (inner + 1) * row_bytes > packed_bytes) return nullptr;
-  return dtype == float32 ? &multiply<float> : &multiply<double>;
+  return dtype == float32 ? &multiply<hn::ScalableTag<float>> : &multiply<hn::ScalableTag<double>>;
 }
 
 }  // namespace

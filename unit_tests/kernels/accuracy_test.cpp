@@ -85,6 +85,23 @@ TEST(Accuracy, GatesCloseAtMinusInfinityAndKeepTheirTails) {
       xp::gelu(x), {-0.0, -15 * std::erfc(30 / std::sqrt(2.0L)), infinity, not_a_number}, 2000));
 }
 
+TEST(Accuracy, TheSecondDerivativeOfSiluKeepsItsTails) {
+  const Values points{-infinity, -30, -1, 0, 0.5, 30, infinity, not_a_number};
+  Values expected;
+  for (const long double x : points) {
+    const long double slope = 1 / (2 + 2 * std::cosh(x));
+    expected.push_back(std::isinf(x) ? 0 : slope * (2 - x * std::tanh(x / 2)));
+  }
+  for (const DType dtype : float_dtypes) {
+    for_each_instruction_set([&] {
+      xp::Tape tape;
+      const Array x = tape.leaf(array_of(dtype, points));
+      const Array slopes = xp::grad(xp::sum(xp::silu(x)), x, {.create_graph = true});
+      EXPECT_TRUE(has_values(xp::grad(xp::sum(slopes), x) + 0, expected, 8));
+    });
+  }
+}
+
 TEST(Accuracy, LongFloatSumsDoNotDrift) {
   const int64_t count = 3 << 20;
   const Array tenths = xp::full({count}, 0.1, {.dtype = xp::float32});

@@ -14,11 +14,12 @@ struct Copy {
   simd::CopyLoop loop;
   const Array& to;
   char* from;
-  int64_t from_item;
+  DType from_dtype;
 };
 
 void copy_in_runs(const Executor& exec, const char* label, const Copy& copy, const Loop& plan) {
   const int64_t item = itemsize(copy.to.dtype());
+  const int64_t from_item = itemsize(copy.from_dtype);
   const int64_t tasks = task_count(exec, plan.size(), 2 * default_grain);
   const int transposed = transposed_axis(plan, 1);
   const int64_t beside =
@@ -28,7 +29,7 @@ void copy_in_runs(const Executor& exec, const char* label, const Copy& copy, con
     return run_ranges(exec, label, plan.size(), tasks, [&](Range range) {
       walk_runs(plan, range.begin, range.end, [&](const Run& run) {
         copy.loop(bytes_of(copy.to) + run.offset[0] * item, run.stride[0],
-                  copy.from + run.offset[1] * copy.from_item, run.stride[1], run.count);
+                  copy.from + run.offset[1] * from_item, run.stride[1], run.count);
       });
     });
   }
@@ -36,8 +37,8 @@ void copy_in_runs(const Executor& exec, const char* label, const Copy& copy, con
   tiling.cut(by_columns ? 256 : 32, 128);
   run_ranges(exec, label, tiling.count(), tasks, [&](Range tiles) {
     tiling.for_each(tiles, [&](const Tile& tile) {
-      copy_tile(copy.loop, tiling.memory(tile, 0, bytes_of(copy.to), item),
-                tiling.memory(tile, 1, copy.from, copy.from_item), tile.rows, tile.width,
+      copy_tile(copy.loop, tiling.memory(tile, 0, bytes_of(copy.to), copy.to.dtype()),
+                tiling.memory(tile, 1, copy.from, copy.from_dtype), tile.rows, tile.width,
                 by_columns);
     });
   });
@@ -52,17 +53,18 @@ void transpose(const Executor& exec, const Copy& copy, Tiling tiling) {
   constexpr int64_t lines_ahead = 4;
   const simd::CopyLoop move = simd::copy_loop(copy.to.dtype(), copy.to.dtype());
   const int64_t item = itemsize(copy.to.dtype());
+  const int64_t from_item = itemsize(copy.from_dtype);
   tiling.cut(std::min(512 / item, 2 * side), side);
   run_ranges(exec, "xp::copy", tiling.count(), task_count(exec, copy.to.size()), [&](Range tiles) {
     alignas(64) char buffer[side * line_bytes];
     tiling.for_each(tiles, [&](const Tile& tile) {
-      const TileMemory from = tiling.memory(tile, 1, copy.from, copy.from_item);
+      const TileMemory from = tiling.memory(tile, 1, copy.from, copy.from_dtype);
       for (int64_t k = 0; k < tile.width; ++k) {
-        const char* line = from.first + k * from.stride * from.item;
-        simd::prefetch_run(line, lines_ahead * from.stride * from.item, tile.rows * from.item);
+        const char* line = from.first + k * from.stride * from_item;
+        simd::prefetch_run(line, lines_ahead * from.stride * from_item, tile.rows * from_item);
         copy.loop(buffer + k * line_bytes, 1, line, from.step, tile.rows);
       }
-      const TileMemory to = tiling.memory(tile, 0, bytes_of(copy.to), item);
+      const TileMemory to = tiling.memory(tile, 0, bytes_of(copy.to), copy.to.dtype());
       for (int64_t k = 0; k < tile.rows; ++k) {
         char* line = to.first + k * to.step * item;
         simd::prefetch_run(line, lines_ahead * to.step * item, tile.width * item);
@@ -86,8 +88,8 @@ void concatenate_rows(const Executor& exec, const Array& y, std::span<const Arra
       const int64_t own = part.size() / rows;
       if (own == 0) continue;
       const int64_t own_item = itemsize(part.dtype());
-      copy_tile(simd::copy_loop(y.dtype(), part.dtype()), {to, item, width, 1},
-                {bytes_of(part) + first * own * own_item, own_item, own, 1}, count, own,
+      copy_tile(simd::copy_loop(y.dtype(), part.dtype()), {to, y.dtype(), width, 1},
+                {bytes_of(part) + first * own * own_item, part.dtype(), own, 1}, count, own,
                 is_narrow(count, own));
       to += own * item;
     }
@@ -101,8 +103,7 @@ void concatenate_rows(const Executor& exec, const Array& y, std::span<const Arra
 
 void copy(const Executor& exec, const Array& to, const Array& from) {
   const Loop plan = plan_loop({&to, &from});
-  const Copy copy{simd::copy_loop(to.dtype(), from.dtype()), to, bytes_of(from),
-                  itemsize(from.dtype())};
+  const Copy copy{simd::copy_loop(to.dtype(), from.dtype()), to, bytes_of(from), from.dtype()};
   const int transposed = transposed_axis(plan, 1);
   if (transposed >= 0 && std::min(plan.axes[transposed].extent, plan.inner().extent) >= 32)
     return transpose(exec, copy, {plan, transposed});
@@ -111,10 +112,10 @@ void copy(const Executor& exec, const Array& to, const Array& from) {
 
 void fill(const Executor& exec, const Array& to, const ElementBytes& element) {
   ElementBytes source = element;
-  copy_in_runs(
-      exec, "xp::fill",
-      {simd::copy_loop(to.dtype(), to.dtype()), to, reinterpret_cast<char*>(source.bytes), 0},
-      plan_loop({&to}));
+  copy_in_runs(exec, "xp::fill",
+               {simd::copy_loop(to.dtype(), to.dtype()), to, reinterpret_cast<char*>(source.bytes),
+                to.dtype()},
+               plan_loop({&to}));
 }
 
 }  // namespace xp::detail::kernels::host

@@ -19,7 +19,7 @@ constexpr int64_t stage_bytes = 8192;
 class Stage {
  public:
   void open(const Array& array, DType loop_dtype, bool is_result) {
-    loop_item_ = itemsize(loop_dtype);
+    loop_dtype_ = loop_dtype;
     converts_ = array.dtype() != loop_dtype;
     move_ = is_result ? simd::copy_loop(array.dtype(), loop_dtype)
                       : simd::copy_loop(loop_dtype, array.dtype());
@@ -55,9 +55,9 @@ class Stage {
     const bool is_transposed = std::abs(own.step) == 1 && std::abs(own.stride) > 1;
     return (is_transposed && tile.rows >= 8) || is_narrow(tile.rows, tile.width);
   }
-  TileMemory staged(const Tile& tile) { return {buffer_, loop_item_, tile.width, 1}; }
+  TileMemory staged(const Tile& tile) { return {buffer_, loop_dtype_, tile.width, 1}; }
 
-  int64_t loop_item_ = 0;
+  DType loop_dtype_ = bool_;
   bool converts_ = false;
   simd::CopyLoop move_ = nullptr;
   const char* held_ = nullptr;
@@ -114,7 +114,7 @@ class Mapper {
     for (int k = 0; k < operands_; ++k) stages[k].open(operand(k), loop_dtype(k), k == 0);
     tiling_.for_each(numbers, [&](const Tile& tile) {
       const auto own = [&](int k) {
-        return tiling_.memory(tile, k, bytes_of(operand(k)), itemsize(operand(k).dtype()));
+        return tiling_.memory(tile, k, bytes_of(operand(k)), operand(k).dtype());
       };
       const char* inputs[max_operands] = {};
       for (int k = 1; k < operands_; ++k) inputs[k] = stages[k].read(tile, own(k));

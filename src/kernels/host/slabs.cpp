@@ -117,9 +117,8 @@ bool Slabs::run_converted(IndexedBlock piece, LoopFinder find_loop) const {
   // This converts into row-major scratch.
   const auto convert = [&](simd::CopyLoop loop, char* to, DType to_dtype, const char* from,
                            DType from_dtype, int64_t step, int64_t stride, int64_t width) {
-    copy_tile(loop, {to, itemsize(to_dtype), width, 1},
-              {const_cast<char*>(from), itemsize(from_dtype), step, stride}, piece.count, width,
-              is_narrow(piece.count, width));
+    copy_tile(loop, {to, to_dtype, width, 1}, {const_cast<char*>(from), from_dtype, step, stride},
+              piece.count, width, is_narrow(piece.count, width));
   };
   alignas(64) char indices[piece_elements * sizeof(int64_t)];
   alignas(64) char values[piece_elements * sizeof(double)];

@@ -16,7 +16,7 @@ namespace xp::detail::kernels::host {
 /// One operand's part of a tile. Its rows are `step` elements apart, and its columns `stride`.
 struct TileMemory {
   char* first;
-  int64_t item;
+  DType dtype;
   int64_t step;
   int64_t stride;
 };
@@ -24,20 +24,25 @@ struct TileMemory {
 /// A call of a copy loop costs about as much as a dozen elements, so narrow tiles go by columns.
 inline bool is_narrow(int64_t rows, int64_t width) { return width < std::min<int64_t>(rows, 12); }
 
-/// Copies a tile in one call if its rows follow each other on both sides, and else line by line.
+/// Copies a tile in one call if its rows follow each other on both sides, or are short and need no
+/// conversion. Any other tile goes line by line.
 inline void copy_tile(simd::CopyLoop loop, TileMemory to, TileMemory from, int64_t rows,
                       int64_t width, bool by_columns) {
   if (rows == 1 || (to.step == to.stride * width && from.step == from.stride * width))
     return loop(to.first, to.stride, from.first, from.stride, rows * width);
+  if (to.dtype == from.dtype && to.stride == 1) {
+    if (const simd::ShortRowsLoop move = simd::short_rows_loop(to.dtype, width, from.stride))
+      return move(to.first, to.step, from.first, from.step, rows, width);
+  }
   if (by_columns) {
     std::swap(to.step, to.stride);
     std::swap(from.step, from.stride);
     std::swap(rows, width);
   }
-  for (int64_t row = 0; row < rows; ++row) {
-    loop(to.first + row * to.step * to.item, to.stride, from.first + row * from.step * from.item,
-         from.stride, width);
-  }
+  const int64_t to_bytes = to.step * itemsize(to.dtype);
+  const int64_t from_bytes = from.step * itemsize(from.dtype);
+  for (int64_t row = 0; row < rows; ++row)
+    loop(to.first + row * to_bytes, to.stride, from.first + row * from_bytes, from.stride, width);
 }
 
 struct Tile {
@@ -87,8 +92,8 @@ class Tiling {
   }
 
   /// Returns the part of a tile that belongs to an operand, whose elements start at `data`.
-  TileMemory memory(const Tile& tile, int operand, char* data, int64_t item) const {
-    return {data + tile.corner[operand] * item, item, beside.stride[operand],
+  TileMemory memory(const Tile& tile, int operand, char* data, DType dtype) const {
+    return {data + tile.corner[operand] * itemsize(dtype), dtype, beside.stride[operand],
             along.stride[operand]};
   }
 
