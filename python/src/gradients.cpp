@@ -20,8 +20,14 @@ class Callback {
     const nb::object result = call_python(function_.get(), as_tuple(arguments));
     const bool several = nb::isinstance<nb::tuple>(result) || nb::isinstance<nb::list>(result);
     std::vector<Array> arrays;
-    for (const nb::handle each : several ? nb::tuple(result) : nb::make_tuple(result))
+    for (const nb::handle each : several ? nb::tuple(result) : nb::make_tuple(result)) {
+      if (each.is_none()) {
+        throw xp::TypeError(
+            "xp::custom_gradient: a function returned None in place of an array; an input that "
+            "has no gradient takes zeros");
+      }
       arrays.push_back(to_array(each));
+    }
     return arrays;
   }
 

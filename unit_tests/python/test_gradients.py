@@ -34,6 +34,9 @@ def test_custom_gradient():
     broken = xp.custom_gradient(xp.exp, lambda g: 1 / 0, saves="nothing")
     with pytest.raises(ZeroDivisionError):
         xp.value_and_grad(broken)(xp.zeros(1))
+    silent = xp.custom_gradient(xp.exp, lambda g: None, saves="nothing")
+    with pytest.raises(TypeError, match="custom_gradient: a function returned None"):
+        xp.value_and_grad(silent)(xp.zeros(1))
 
 
 def test_a_gradient_is_not_lost_to_another_library():
