@@ -12,6 +12,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <exception>
+#include <new>
 #include <xp/xp.hpp>
 
 namespace xp_python {
@@ -162,6 +163,8 @@ class Parsed {
     } catch (const xp::OverflowError&) {
       // The object is of the right kind, and to decline it would make `x == [2**70]` just False.
       failure_ = std::current_exception();
+    } catch (const std::bad_alloc&) {
+      failure_ = std::current_exception();
     } catch (const xp::Error&) {
       if (Defers) failure_ = std::current_exception();
     } catch (...) {
@@ -201,5 +204,28 @@ XP_PARSED(xp::detail::IndexOperand, to_indices, false,
           const_name<xp::Array>() + const_name(" | ") + const_name<xp::IndexPlan>());
 XP_PARSED(xp_python::ForeignArray, to_foreign_array, false, const_name("object"));
 #undef XP_PARSED
+
+/// nanobind's own caster ends the process if the vector does not fit in memory. This one makes room
+/// first, and keeps a failure until the function takes the value.
+template <>
+struct type_caster<std::vector<xp::Array>> : list_caster<std::vector<xp::Array>, xp::Array> {
+  bool from_python(handle source, std::uint32_t flags, cleanup_list* cleanup) noexcept {
+    try {
+      value.reserve(len_hint(source));
+    } catch (const std::exception&) {
+      lacks_room_ = true;
+    }
+    return lacks_room_ || list_caster::from_python(source, flags, cleanup);
+  }
+
+  explicit operator Value&() {
+    if (lacks_room_) throw std::bad_alloc();
+    return value;
+  }
+  explicit operator Value&&() { return std::move(operator Value&()); }
+
+ private:
+  bool lacks_room_ = false;
+};
 
 }  // namespace nanobind::detail

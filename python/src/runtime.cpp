@@ -77,6 +77,7 @@ void release_with_gil(void (*release)(void*), void* object) {
 }
 
 void start_kokkos() {
+  allocate_exception_state();
   // The stubs are written on machines that may lack the GPU.
   if (std::getenv("XP_PYTHON_SIGNATURES_ONLY") != nullptr) return;
   if (Kokkos::is_initialized()) return;

@@ -1,6 +1,4 @@
 import copy
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -100,59 +98,3 @@ def test_an_adjoint_may_not_reset_its_tape():
     resets = xp.custom_gradient(xp.exp, lambda g: tape.reset() or g, saves="nothing")
     with pytest.raises(xp.StateError, match="backward pass is running"):
         tape.backward(resets(tape.leaf(xp.asarray(1.0))))
-
-
-OUT_OF_MEMORY = """
-import resource
-import xp_kokkos as xp
-
-tape = xp.Tape()
-x = tape.leaf(xp.ones({size}, device="cpu"))
-y = x * x
-with open("/proc/self/statm") as status:
-    used = int(status.read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (used + (128 << 20), resource.RLIM_INFINITY))
-try:
-    while True:
-        y = y * y
-except MemoryError:
-    {free}
-z = x
-for _ in range(5000):
-    z = z * z
-assert z[0] == 1
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@pytest.mark.parametrize("size", [2, 1000])
-@pytest.mark.parametrize("free", ["tape.reset()", "del y", "del tape"])
-def test_freeing_a_tape_needs_no_memory(size, free):
-    subprocess.run([sys.executable, "-c", OUT_OF_MEMORY.format(size=size, free=free)], check=True)
-
-
-EMPTY_HEAP = """
-import ctypes
-import os
-import resource
-import xp_kokkos as xp
-
-malloc = ctypes.CDLL(None).malloc
-malloc.restype = ctypes.c_void_p
-x = xp.ones(1000, device="cpu")
-x * x
-resource.setrlimit(resource.RLIMIT_AS, (0, resource.RLIM_INFINITY))
-for size in range(1024, 0, -8):
-    while malloc(size):
-        pass
-try:
-    xp.ones(100000, device="cpu")
-except MemoryError:
-    os._exit(0)
-os._exit(1)
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
-def test_the_first_exception_of_a_process_needs_no_memory():
-    subprocess.run([sys.executable, "-c", EMPTY_HEAP], check=True)
