@@ -8,6 +8,9 @@ endif()
 if(NOT TARGET hwy::hwy)
   find_package(hwy CONFIG REQUIRED)
 endif()
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+endif()
 
 # By its header: the CMake package of DLPack 1.0 calls itself 0.6.
 find_path(XP_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)

@@ -8,6 +8,7 @@ add_executable(xp_benchmarks
   harness/main.cpp
   harness/measure.cpp
   harness/workload.cpp
+  workloads/convolution_layer.cpp
   workloads/data.cpp
   workloads/lattice.cpp
   # Each of these registers its own workloads.
@@ -18,13 +19,14 @@ add_executable(xp_benchmarks
   workloads/elementwise.cpp
   workloads/force_training.cpp
   workloads/gradients.cpp
+  workloads/programs.cpp
   workloads/softmax.cpp)
 target_include_directories(xp_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(xp_benchmarks PRIVATE xp::xp benchmark::benchmark)
 xp_compile_strictly(xp_benchmarks)
 # XP_PERF_FILE gives each file of a batch a namespace of its own.
 xp_compile_in_batches(xp_benchmarks)
-set_target_properties(xp_benchmarks PROPERTIES UNITY_BUILD_BATCH_SIZE 9 UNITY_BUILD_UNIQUE_ID XP_PERF_FILE)
+set_target_properties(xp_benchmarks PROPERTIES UNITY_BUILD_BATCH_SIZE 10 UNITY_BUILD_UNIQUE_ID XP_PERF_FILE)
 
 add_executable(xp_device_probe device_probe.cpp)
 target_link_libraries(xp_device_probe PRIVATE xp::xp)

@@ -23,6 +23,7 @@ nanobind_add_module(xp_python_core ${optimisation} NB_SUPPRESS_WARNINGS NB_DOMAI
   src/indexed.cpp
   src/linear_algebra.cpp
   src/module.cpp
+  src/programs.cpp
   src/runtime.cpp
   src/shaping.cpp
   src/sparse.cpp
@@ -32,7 +33,7 @@ target_compile_definitions(xp_python_core PRIVATE XP_VERSION="${PROJECT_VERSION}
 xp_compile_strictly(xp_python_core)
 xp_compile_in_batches(xp_python_core)
 set_target_properties(xp_python_core PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD_BATCH_SIZE 7)
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD_BATCH_SIZE 8)
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} xp_kokkos/*.py xp_kokkos/py.typed)
 foreach(module ${modules})

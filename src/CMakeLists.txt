@@ -9,6 +9,7 @@ add_library(xp_host OBJECT
   autograd/tape.cpp
   autograd/window.cpp
   core/call.cpp
+  core/capture.cpp
   core/executor.cpp
   core/extent.cpp
   core/geometry.cpp
@@ -20,6 +21,7 @@ add_library(xp_host OBJECT
   core/precision.cpp
   core/promotion.cpp
   core/scalar.cpp
+  core/size.cpp
   core/storage.cpp
   core/watch.cpp
   io/dlpack.cpp
@@ -28,6 +30,7 @@ add_library(xp_host OBJECT
   io/npy_header.cpp
   io/number_format.cpp
   io/print.cpp
+  io/safetensors.cpp
   kernels/dispatch.cpp
   kernels/host/copy.cpp
   kernels/host/gather.cpp
@@ -42,6 +45,7 @@ add_library(xp_host OBJECT
   kernels/host/softmax.cpp
   kernels/host/sort.cpp
   kernels/host/sparse_product.cpp
+  kernels/host/stream.cpp
   kernels/host/summarize.cpp
   kernels/shared/gemm.cpp
   kernels/shared/sort.cpp
@@ -93,6 +97,28 @@ add_library(xp_host OBJECT
   primitives/sparse_products.cpp
   primitives/subscripts.cpp
   primitives/views.cpp
+  program/attribute_reader.cpp
+  program/deferred_checks.cpp
+  program/file.cpp
+  program/frame.cpp
+  program/graph.cpp
+  program/listing.cpp
+  program/lowering.cpp
+  program/operations.cpp
+  program/own_primitives.cpp
+  program/passes/partition.cpp
+  program/passes/simplify.cpp
+  program/plan.cpp
+  program/program.cpp
+  program/streaming/analysis.cpp
+  program/streaming/code.cpp
+  program/streaming/order.cpp
+  program/streaming/region.cpp
+  program/streaming/rows.cpp
+  program/streaming/tables.cpp
+  program/streaming/tasks.cpp
+  program/tracer.cpp
+  program/view_strides.cpp
   simd/copy.cpp
   simd/gather.cpp
   simd/map.cpp
@@ -103,10 +129,11 @@ add_library(xp_host OBJECT
   simd/small_product.cpp
   simd/softmax.cpp
   simd/sparse_product.cpp
+  simd/stream.cpp
   simd/summarize.cpp
   simd/tiny_product.cpp
   simd/vector_scatter.cpp)
-target_link_libraries(xp_host PRIVATE hwy::hwy)
+target_link_libraries(xp_host PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   target_compile_options(xp_host PRIVATE --host-only)
 endif()
@@ -139,6 +166,7 @@ if(XP_HAS_DEVICE_KERNELS)
     kernels/device/softmax.cpp
     kernels/device/sort.cpp
     kernels/device/sparse_product.cpp
+    kernels/device/stream.cpp
     kernels/device/tiled_product.cpp)
 endif()
 if(XP_HAS_CBLAS)

@@ -10,7 +10,9 @@ add_library(
   xp_test_support STATIC
   support/arrays.cpp
   support/differences.cpp
+  support/files.cpp
   support/instruction_sets.cpp
+  support/programs.cpp
   support/random.cpp
   support/reference.cpp
   support/tensor.cpp
@@ -60,13 +62,18 @@ add_executable(
   ops/sparse_test.cpp
   ops/view_test.cpp
   primitives/definition_test.cpp
-  primitives/shape_rule_test.cpp)
+  primitives/shape_rule_test.cpp
+  program/capture_test.cpp
+  program/file_test.cpp
+  program/random_function_test.cpp
+  program/streaming_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
 # The primitives are tested directly, and two of Philox's known answers lie beyond any counter that a
 # public call reaches.
 target_include_directories(xp_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(xp_unit_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\""
+  "XP_TEST_SOURCES=\"${CMAKE_CURRENT_SOURCE_DIR}\""
   $<TARGET_PROPERTY:xp_host,COMPILE_DEFINITIONS>)
 # XP_TEST_FILE gives each file of a batch a namespace of its own.
 set_target_properties(xp_unit_tests xp_test_support PROPERTIES

@@ -25,7 +25,14 @@ def public_functions():
 
 class Reference(unittest.TestCase):
     def test_every_public_function_has_an_entry(self):
-        pages = ("reference.md", "array_api.md", "neighbours.md", "gradients.md", "attention.md")
+        pages = (
+            "reference.md",
+            "array_api.md",
+            "neighbours.md",
+            "gradients.md",
+            "attention.md",
+            "programs.md",
+        )
         text = "".join((ROOT / "docs" / page).read_text() for page in pages)
         mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text))))
         names = public_functions()
@@ -48,6 +55,11 @@ class Reference(unittest.TestCase):
         example = (ROOT / "examples/first_steps.cpp").read_text()
         shown = example.split("// README begins\n")[1].split("// README ends")[0]
         self.assertIn(shown, (ROOT / "README.md").read_text())
+
+    def test_the_page_on_programs_shows_its_tutorial(self):
+        example = (ROOT / "examples/tutorials/7_programs.cpp").read_text()
+        shown = example.split("// Manual begins\n")[1].split("// Manual ends")[0]
+        self.assertIn(shown, (ROOT / "docs/programs.md").read_text())
 
 
 if __name__ == "__main__":

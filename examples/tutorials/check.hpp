@@ -21,3 +21,4 @@ void forces_tutorial();
 void attention_tutorial();
 void fitting_tutorial();
 void force_training_tutorial(const std::string& folder, int steps);
+void programs_tutorial(const std::string& path);

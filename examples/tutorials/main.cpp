@@ -1,5 +1,6 @@
 // Usage: xp_tutorials NUMBER
 //        xp_tutorials 6 DEEPMD_FOLDER [STEPS]
+//        xp_tutorials 7 FILE
 
 #include <Kokkos_Core.hpp>
 #include <cstdlib>
@@ -33,10 +34,13 @@ int main(int argc, char** argv) {
       tutorials.at(argv[1])();
     } else if ((argc == 3 || argc == 4) && argv[1] == std::string("6")) {
       force_training_tutorial(argv[2], argc == 4 ? count_of_steps(argv[3]) : 3000);
+    } else if (argc == 3 && argv[1] == std::string("7")) {
+      programs_tutorial(argv[2]);
     } else {
       throw std::runtime_error(
           "usage: xp_tutorials NUMBER, from 1 to 5\n"
-          "       xp_tutorials 6 DEEPMD_FOLDER [STEPS]");
+          "       xp_tutorials 6 DEEPMD_FOLDER [STEPS]\n"
+          "       xp_tutorials 7 FILE, which is saved if it does not exist, and then run");
     }
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {  // xp::Error is one

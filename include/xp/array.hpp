@@ -11,6 +11,7 @@
 #include "xp/error.hpp"
 #include "xp/scalar.hpp"
 #include "xp/shape.hpp"
+#include "xp/size.hpp"
 
 namespace xp {
 
@@ -30,10 +31,13 @@ struct ArrayAccess;
 
 /// Whose memory it is, where both sides reach it: calls run there unless something else decides.
 enum class Home : std::uint8_t {
-  device,  ///< Managed or unified memory, or a View whose execution space is the device
-  host,    ///< Pinned memory, or a View whose execution space is the host
-  none,    ///< A number, which travels in a kernel's closure; see core/number.hpp
+  device,   ///< Managed or unified memory, or a View whose execution space is the device
+  host,     ///< Pinned memory, or a View whose execution space is the host
+  none,     ///< A number, which travels in a kernel's closure; see core/number.hpp
+  capture,  ///< A placeholder, which has no elements in any space; see core/capture.hpp
 };
+
+[[noreturn]] void throw_no_elements(const char* call);
 
 /// Where an array's elements lie.
 struct Descriptor {
@@ -43,7 +47,7 @@ struct Descriptor {
   bool writable = true;
   Shape shape;
   Strides strides;
-  /// Read only if the space is shared.
+  /// Only `capture` means anything unless the space is shared.
   Home home = Home::device;
 };
 
@@ -91,15 +95,24 @@ class Array {
   /// A negative axis counts from the end; one that does not exist is a ShapeError.
   std::int64_t extent(Int axis) const;
   std::int64_t stride(Int axis) const;
+  /// Gives an extent that may be symbolic. Inside xp::capture, where `extent` and `size` throw a
+  /// StateError because they would freeze a size, this is the way to compute with one.
+  Size symbolic_extent(Int axis) const;
 
   std::int64_t size() const {
     std::uint64_t product = 1;  // unsigned, because huge extents may precede a zero
-    for (const std::int64_t length : shape()) product *= static_cast<std::uint64_t>(length);
+    for (int axis = 0; axis < ndim(); ++axis) {
+      product *= static_cast<std::uint64_t>(
+          detail::fixed_size("xp::Array::size", detail::ShapeAccess::code(shape(), axis)));
+    }
     return static_cast<std::int64_t>(product);
   }
 
   /// The address of the element whose indices are all 0.
-  void* data() const { return descriptor_.data; }
+  void* data() const {
+    if (descriptor_.home == detail::Home::capture) detail::throw_no_elements("xp::Array::data");
+    return descriptor_.data;
+  }
 
   /// The only element, from any memory space. Fences the instance.
   template <detail::Element T>
@@ -155,6 +168,11 @@ struct ArrayAccess {
   static const Descriptor& descriptor(const Array& array) { return array.descriptor_; }
   static const std::shared_ptr<Storage>& storage(const Array& array) { return array.storage_; }
 };
+
+/// Whether it stands for a value of a program that is being captured.
+inline bool is_placeholder(const Array& array) {
+  return ArrayAccess::descriptor(array).home == Home::capture;
+}
 
 /// The host or the device: where a call on this array alone runs.
 inline Space side_of(const Array& array) {

@@ -17,11 +17,12 @@ class ArrayOrScalar {
   ArrayOrScalar(Array array) : array_(std::move(array)) {}
   template <detail::AnyView V>
   ArrayOrScalar(const V& view) : array_(Array(view)) {}
-  /// These three hold a number.
+  /// These four hold a number.
   ArrayOrScalar(const Scalar& scalar) : scalar_(scalar) {}
   template <detail::Element T>
   ArrayOrScalar(const T& number) : scalar_(number) {}
-  ArrayOrScalar(Int number) : scalar_(static_cast<std::int64_t>(number)) {}
+  ArrayOrScalar(Int number) : scalar_(Size(number)) {}
+  ArrayOrScalar(Size size) : scalar_(size) {}
 
   /// Returns the array, or null for a number.
   const Array* array() const { return array_ ? &*array_ : nullptr; }

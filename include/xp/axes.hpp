@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <optional>
 
-#include "xp/shape.hpp"
+#include "xp/size.hpp"
 
 namespace xp {
 
@@ -20,6 +20,8 @@ class Axes {
   /// Names one axis.
   template <detail::Integer T>
   constexpr Axes(T axis) : list_(Shape{axis}) {}
+  /// Takes a size, as the shift of roll may be.
+  constexpr Axes(Size shift) : list_(Shape{shift}) {}
   /// These two name a list of axes. More than `max_rank` of them is a ShapeError.
   constexpr Axes(std::initializer_list<Int> axes) : list_(Shape(axes)) {}
   constexpr Axes(const Shape& axes) : list_(axes) {}

@@ -32,7 +32,7 @@ XP_DETAIL_FILLER(empty, (), (detail::make_empty(creation)))
 /// array that holds `value` everywhere. The default dtype of full follows the kind of `value`.
 /// Throws an OverflowError if `value` does not fit the dtype.
 XP_DETAIL_SHAPED(full, (), (, const Scalar& value), (detail::make_full(creation, value)))
-XP_DETAIL_CREATE(full, (detail::Integer N, ), (N length, const Scalar& value), CreateOptions, 1,
+XP_DETAIL_CREATE(full, (detail::Count N, ), (N length, const Scalar& value), CreateOptions, 1,
                  ({length}), (detail::make_full(creation, value)))
 XP_DETAIL_WITH_INSTANCE(XP_DETAIL_LIKE_FORM, full_like, (), (, const Scalar& value),
                         (detail::make_full(creation, value)))
@@ -72,7 +72,7 @@ XP_DETAIL_CREATE(logspace, (), (double start, double stop, Int num), LogspaceOpt
 /// that does not have two extents is a ShapeError.
 XP_DETAIL_CREATE(eye, (), (Int n_rows), EyeOptions, 2, ({n_rows, n_rows}),
                  (detail::make_eye(creation, options.k)))
-XP_DETAIL_CREATE(eye, (detail::Integer N, ), (Int n_rows, N n_cols), EyeOptions, 2,
+XP_DETAIL_CREATE(eye, (detail::Count N, ), (Int n_rows, N n_cols), EyeOptions, 2,
                  ({n_rows, n_cols}), (detail::make_eye(creation, options.k)))
 XP_DETAIL_CREATE(eye, (std::size_t Rank, ), (const detail::BracedShape<Rank>& shape), EyeOptions, 2,
                  (detail::to_shape(shape)), (detail::make_eye(creation, options.k)))

@@ -39,7 +39,9 @@ class IndexPlan {
   /// Returns the number of indices.
   std::int64_t size() const { return detail::plan_operand(state_.get()).array.size(); }
   /// Returns the extent of the axis that the indices point into.
-  std::int64_t extent() const { return detail::plan_extent(state_.get()); }
+  std::int64_t extent() const {
+    return detail::fixed_size("xp::IndexPlan::extent", detail::plan_extent(state_.get()));
+  }
 
  private:
   friend struct detail::PlanAccess;

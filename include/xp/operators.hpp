@@ -17,7 +17,7 @@ namespace detail {
 
 template <class T>
 concept OperatorOperand = std::same_as<T, Array> || AnyView<T> || Element<T> ||
-                          std::same_as<T, Scalar> || std::same_as<T, Int>;
+                          std::same_as<T, Scalar> || std::same_as<T, Int> || std::same_as<T, Size>;
 
 template <class A, class B>
 concept WithAnArray =

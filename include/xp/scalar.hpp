@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "xp/dtype.hpp"
+#include "xp/size.hpp"
 
 namespace xp {
 
@@ -41,6 +42,11 @@ class Scalar {
     }
   }
 
+  /// Holds a size as an int64. A symbolic one takes its value when the program runs.
+  constexpr Scalar(Size size) : Scalar(std::int64_t{Int(size)}) {
+    is_symbolic_ = size.is_symbolic();
+  }
+
   /// Returns the widest dtype of the value's kind: bool, int64, uint64, float64 or complex128.
   constexpr DType kind() const { return kind_; }
 
@@ -66,6 +72,7 @@ class Scalar {
 
   DType kind_ = float64;
   bool is_huge_ = false;
+  bool is_symbolic_ = false;
   std::uint64_t bits_ = 0;  // an integer's value, in two's complement
   double real_ = 0;
   double imag_ = 0;

@@ -25,7 +25,8 @@ struct SegmentFunction {
                      (, const Options& options = {}), X, op(data, ids, num_segments, options))
 
   XP_DETAIL_FORMS_AS(const, operator(), (Operand X), (const X& data, const IndexPlan& plan),
-                     (, const Options& options = {}), X, op(data, plan, plan.extent(), options))
+                     (, const Options& options = {}), X,
+                     op(data, plan, plan_extent(PlanAccess::state(plan)), options))
 
   template <class X, class I>
   static auto op(const X& data, const I& ids, std::int64_t num_segments, const Options& options) {

@@ -19,6 +19,20 @@ namespace detail {
 [[noreturn]] void throw_integer_too_large(std::uint64_t value);
 [[noreturn]] void throw_too_many_axes();
 
+/// Inside xp::capture, a symbolic size is coded as one of the 2^32 integers from here on. No extent
+/// lies in that range, nor does any number that a caller is likely to pass.
+inline constexpr std::int64_t first_size_code = -0x5a5a'5a5a'0000'0000;
+constexpr bool is_size_code(std::int64_t value) { return value >> 32 == first_size_code >> 32; }
+
+[[noreturn]] void throw_frozen_size(const char* call, std::int64_t code);
+/// Returns a value that must be a number, and not the code of a symbolic size.
+constexpr std::int64_t fixed_size(const char* call, std::int64_t value) {
+  if (is_size_code(value)) throw_frozen_size(call, value);
+  return value;
+}
+
+struct ShapeAccess;
+
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8;
 
@@ -43,7 +57,8 @@ class Int {
 };
 
 /// Holds one integer per axis, for up to `max_rank` axes: extents, or strides in elements. More
-/// than that is a ShapeError.
+/// than that is a ShapeError. Inside xp::capture an extent may be symbolic: the shape can then be
+/// compared, printed and passed on, but reading that extent as an integer is a StateError.
 class Shape {
  public:
   /// Makes the shape of rank 0, which has no axes.
@@ -67,10 +82,18 @@ class Shape {
   /// Returns whether there are no axes.
   constexpr bool empty() const { return size_ == 0; }
   /// These two return the value for `axis`, which must be in [0, size()) and is not checked.
-  constexpr std::int64_t operator[](int axis) const { return values_[axis]; }
-  constexpr std::int64_t& operator[](int axis) { return values_[axis]; }
+  constexpr std::int64_t operator[](int axis) const {
+    return detail::fixed_size("xp::Shape", values_[axis]);
+  }
+  constexpr std::int64_t& operator[](int axis) {
+    detail::fixed_size("xp::Shape", values_[axis]);
+    return values_[axis];
+  }
   /// These two return the ends of the range of values, from the first axis to the last.
-  constexpr const std::int64_t* begin() const { return values_; }
+  constexpr const std::int64_t* begin() const {
+    for (int axis = 0; axis < size_; ++axis) detail::fixed_size("xp::Shape", values_[axis]);
+    return values_;
+  }
   constexpr const std::int64_t* end() const { return values_ + size_; }
 
   /// Appends an axis. Throws a ShapeError if there are `max_rank` already.
@@ -83,15 +106,29 @@ class Shape {
   friend constexpr bool operator==(const Shape& a, const Shape& b) {
     if (a.size_ != b.size_) return false;
     for (int axis = 0; axis < a.size_; ++axis) {
-      if (a[axis] != b[axis]) return false;
+      if (a.values_[axis] != b.values_[axis]) return false;
     }
     return true;
   }
 
  private:
+  friend struct detail::ShapeAccess;
+
   std::int64_t values_[max_rank] = {};
   int size_ = 0;
 };
+
+namespace detail {
+
+/// Reaches an extent whether or not it is symbolic.
+struct ShapeAccess {
+  static constexpr std::int64_t code(const Shape& shape, int axis) { return shape.values_[axis]; }
+  static constexpr void set(Shape& shape, int axis, std::int64_t code) {
+    shape.values_[axis] = code;
+  }
+};
+
+}  // namespace detail
 
 /// Holds the step along each axis, in elements.
 using Strides = Shape;

@@ -46,6 +46,7 @@ struct Subscript {
   template <detail::Integer T>
   Subscript(T position) : item(std::int64_t{Int(position)}) {}
   Subscript(Int position) : item(std::int64_t{position}) {}
+  Subscript(Size position) : Subscript(Int(position)) {}
   Subscript(const Slice& range) : item(range) {}
   Subscript(NewAxis marker) : item(marker) {}
   Subscript(Ellipsis marker) : item(marker) {}

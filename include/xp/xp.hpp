@@ -31,6 +31,7 @@
 #include "xp/npy.hpp"
 #include "xp/operators.hpp"
 #include "xp/precision.hpp"
+#include "xp/program.hpp"
 #include "xp/random.hpp"
 #include "xp/scatter.hpp"
 #include "xp/scope.hpp"

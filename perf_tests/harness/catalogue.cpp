@@ -21,7 +21,7 @@ bool register_workloads(EntrySource source) noexcept {
 std::vector<Entry> catalogue() {
   std::vector<Entry> entries;
   for (const Group group : {Group::main, Group::creation, Group::array_api, Group::gradients,
-                            Group::cliff, Group::tenfold}) {
+                            Group::programs, Group::cliff, Group::tenfold}) {
     for (const EntrySource source : sources()) {
       for (const Entry& entry : source()) {
         if (entry.group == group) entries.push_back(entry);
@@ -32,7 +32,8 @@ std::vector<Entry> catalogue() {
 }
 
 std::string group_name(Group group) {
-  constexpr std::array names{"main", "creation", "array_api", "gradients", "cliff", "tenfold"};
+  constexpr std::array names{"main",     "creation", "array_api", "gradients",
+                             "programs", "cliff",    "tenfold"};
   return names.at(static_cast<std::size_t>(group));
 }
 

@@ -8,6 +8,7 @@
 #include "harness/catalogue.hpp"
 #include "harness/floor.hpp"
 #include "workloads/data.hpp"
+#include "workloads/program_timing.hpp"
 #include "workloads/spmv_peer.hpp"
 
 namespace xp_perf::XP_PERF_FILE {
@@ -38,24 +39,6 @@ struct OnGraph {
     fill_uniform(data.host.flat(), random, half_width);
     add_input(workload, data.operand);
     return data;
-  }
-
-  /// `compute` returns the parts of the result, which are joined only for the check.
-  void time(const xp::Array& result, const std::function<std::vector<xp::Array>()>& compute) {
-    const auto parts = std::make_shared<std::vector<xp::Array>>();
-    workload.implementations["xp"] = [=] {
-      parts->clear();
-      *parts = compute();
-    };
-    // The floor takes three inputs at most.
-    std::vector<Operand> largest = workload.inputs;
-    std::ranges::sort(largest, std::greater(), &Operand::bytes);
-    largest.resize(3);
-    workload.implementations["floor"] = streaming_floor(largest, workload.result);
-    workload.collect = [=] {
-      if (!parts->empty()) result.set({xp::ellipsis}, xp::concat(*parts));
-      parts->clear();
-    };
   }
 
   Workload workload;
@@ -106,18 +89,41 @@ Workload message_passing(Size size) {
 
   const xp::IndexPlan sources(on.columns, atoms);
   const xp::IndexPlan targets(xp::asarray(on.rows.values), atoms);
-  on.time(result.view, [=] {
+  // The layer's own result comes last and goes unchecked. Without it a program would skip that
+  // work.
+  const auto all_but_last = [](std::vector<xp::Array> parts) {
+    parts.pop_back();
+    return parts;
+  };
+  const auto gradients = [](std::vector<xp::Array> x, const auto& from, const auto& to,
+                            const xp::Array& slopes) {
     xp::Tape tape;
-    std::vector<xp::Array> x{h.view, w1.view, b1.view, w2.view, b2.view};
     for (xp::Array& input : x) input = tape.leaf(input);
-    const xp::Array y = xp::segment_sum(
-        xp::linear(xp::linear(xp::take(x[0], sources, 0), x[1], x[2], {xp::Activation::tanh}), x[3],
-                   x[4]),
-        targets);
-    tape.backward(y, dy.view);
-    for (xp::Array& input : x) input = xp::reshape(input.grad(), {-1, width});
+    const xp::Array hidden =
+        xp::linear(xp::take(x[0], from, 0), x[1], x[2], {xp::Activation::tanh});
+    const xp::Array y =
+        xp::segment_sum(xp::linear(hidden, x[3], x[4]), to, x[0].symbolic_extent(0));
+    x = xp::grad(y, x, {.cotangent = slopes});
+    x.push_back(y);
     return x;
-  });
+  };
+  const JoinedResults results(on.workload, result.view);
+  std::vector<xp::Array> inputs{h.view, w1.view, b1.view, w2.view, b2.view};
+  on.workload.implementations["xp"] =
+      results.timed([=] { return all_but_last(gradients(inputs, sources, targets, dy.view)); });
+
+  const xp::Input rows(xp::float32, {"atoms", width});
+  const xp::Input matrix(xp::float32, {width, width});
+  const xp::Input bias(xp::float32, {width});
+  const xp::Input ends(xp::int32, {"edges"});
+  const xp::Program program = xp::capture(
+      [&](const std::vector<xp::Array>& x) {
+        return gradients({x.begin(), x.begin() + 5}, x[5], x[6], x[7]);
+      },
+      {rows, matrix, bias, matrix, bias, ends, ends, rows});
+  inputs.insert(inputs.end(), {on.columns, xp::asarray(on.rows.values), dy.view});
+  on.workload.implementations["xp_program"] =
+      results.timed([=] { return all_but_last(program(inputs)); });
   return on.workload;
 }
 
@@ -168,7 +174,8 @@ Workload attention(bool backward, Size size) {
                       expect_result(on.workload, result.operand));
 
   const xp::SparsePlan graph(on.offsets, on.columns);
-  on.time(result.view, [=]() -> std::vector<xp::Array> {
+  const JoinedResults results(on.workload, result.view);
+  on.workload.implementations["xp"] = results.timed([=]() -> std::vector<xp::Array> {
     xp::Tape tape;
     std::vector<xp::Array> x{q.view, k.view, v.view};
     for (xp::Array& input : x) input = backward ? tape.leaf(input) : input;
@@ -221,7 +228,7 @@ Workload spmm(Size size) {
 std::vector<Entry> entries() {
   const std::vector<std::string> alone{"xp", "floor"};
   const std::vector<std::string> with_spmv{"xp", "textbook", "textbook_left", "floor"};
-  return {{"message_passing", Group::gradients, alone, message_passing},
+  return {{"message_passing", Group::gradients, {"xp", "xp_program", "floor"}, message_passing},
           {"sparse_attention", Group::gradients, alone, std::bind_front(attention, false)},
           {"sparse_attention_backward", Group::gradients, alone, std::bind_front(attention, true)},
           {"spmm", Group::gradients, XP_PERF_SPMV ? with_spmv : alone, spmm}};

@@ -56,13 +56,19 @@ class Lattice {
     for (std::size_t cell = 0; cell < volume(counts_); ++cell) {
       const std::vector<Candidate> candidates = atoms_around(cell_at(cell, counts_));
       for (std::size_t site = 0; site < basis.size(); ++site) {
-        add_edges(cell * basis.size() + site, candidates, list);
+        const std::size_t atom = cell * basis.size() + site;
+        add_edges(atom, candidates, list);
+        for (std::size_t axis = 0; axis < 3; ++axis)
+          list.positions.push_back(length(cell_at(cell, counts_)[axis]) + in_cell_[atom][axis]);
       }
     }
+    list.box = {length(counts_[0]), length(counts_[1]), length(counts_[2])};
     return list;
   }
 
  private:
+  double length(std::size_t cells) const { return spacing_ * static_cast<double>(cells); }
+
   /// In order of atom number.
   std::vector<Candidate> atoms_around(const Cell& centre) const {
     std::vector<Candidate> candidates;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <vector>
+
 #include "workloads/data.hpp"
 
 namespace xp_perf {
@@ -8,6 +11,9 @@ namespace xp_perf {
 struct NeighbourList {
   Index i;
   Index j;
+  /// These are the three coordinates of each atom, and the sides of the periodic box.
+  std::vector<double> positions = {};
+  std::array<double, 3> box = {};
 };
 
 /// The full periodic list, at cutoff 2.8, of a shaken fcc lattice at the density of a

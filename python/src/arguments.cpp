@@ -29,6 +29,7 @@ optional<Scalar> from_python_number(nb::handle object) {
   if (PyBool_Check(number)) return number == Py_True;
   if (PyLong_Check(number)) return from_integer(object);
   if (PyComplex_Check(number)) return nb::cast<std::complex<double>>(object);
+  if (nb::isinstance<xp::Size>(object)) return *nb::inst_ptr<xp::Size>(object);
   return std::nullopt;
 }
 
@@ -39,7 +40,7 @@ class Literal {
   bool collect(nb::handle object, int axis) {
     if (!is_sequence(object)) {
       const optional<Scalar> number = from_python_number(object);
-      if (!number) return false;
+      if (!number || nb::isinstance<xp::Size>(object)) return false;
       if (axis != shape_.size()) throw_ragged();
       numbers_.push_back(*number);
       return true;
@@ -110,6 +111,10 @@ Array from_sequence(nb::handle object, optional<DType> dtype, optional<Device> d
     const OnDevice on(device);
     return literal.make(dtype);
   }
+  if (nb::isinstance<xp::Size>(object)) {
+    const xp::Size size = *nb::inst_ptr<xp::Size>(object);
+    return run_in_xp([&]() -> Array { return xp::full({}, size, {.dtype = dtype}); });
+  }
   if (!is_sequence(object)) return to_array(object, dtype, device);
   std::vector<Array> parts;
   for (const nb::handle item : nb::tuple(object))
@@ -172,6 +177,7 @@ optional<ArrayOrScalar> to_operand(nb::handle object) {
 
 optional<Shape> to_shape(nb::handle object) {
   const auto integer = [](nb::handle item) -> optional<int64_t> {
+    if (nb::isinstance<xp::Size>(item)) return to_count(item);
     if (PyIndex_Check(item.ptr()) == 0) return std::nullopt;
     const Scalar value = from_integer(nb::int_(item.attr("__index__")()));
     return value.as<int64_t>();
@@ -183,6 +189,23 @@ optional<Shape> to_shape(nb::handle object) {
     shape.push_back(*extent);
   }
   return shape;
+}
+
+optional<xp::Int> to_count(nb::handle object) {
+  if (nb::isinstance<xp::Size>(object)) return *nb::inst_ptr<xp::Size>(object);
+  int64_t number = 0;
+  return nb::try_cast(object, number) ? optional<xp::Int>(number) : std::nullopt;
+}
+
+nb::object from_size(xp::Size size) {
+  return size.is_symbolic() ? nb::cast(size) : nb::cast(size.value());
+}
+
+nb::tuple from_shape(const Shape& shape) {
+  nb::list list;
+  for (int axis = 0; axis < shape.size(); ++axis)
+    list.append(from_size(xp::detail::ShapeAccess::code(shape, axis)));
+  return nb::tuple(list);
 }
 
 optional<Axes> to_axes(nb::handle object) {

@@ -10,16 +10,18 @@ namespace {
 using xp::detail::StandardFunction;
 using Extents = nb::typed<nb::tuple, int, nb::ellipsis>;
 
-Extents extents(const Shape& shape) {
-  nb::list list;
-  for (const int64_t extent : shape) list.append(extent);
-  return nb::borrow<Extents>(nb::tuple(list));
+nb::object element_count(const Array& x) {
+  xp::Size count = 1;
+  for (int axis = 0; axis < x.ndim() && xp::detail::is_placeholder(x); ++axis)
+    count = count * x.symbolic_extent(axis);
+  return from_size(xp::detail::is_placeholder(x) ? count : x.size());
 }
 
 // A slice's bounds may be of any size; they are clamped anyway.
 optional<xp::Int> slice_part(nb::handle slice, const char* name) {
   const nb::object part = slice.attr(name);
   if (part.is_none()) return std::nullopt;
+  if (nb::isinstance<xp::Size>(part)) return to_count(part);
   const Py_ssize_t value = PyNumber_AsSsize_t(part.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
   return std::max(value, -PY_SSIZE_T_MAX);
@@ -28,6 +30,7 @@ optional<xp::Int> slice_part(nb::handle slice, const char* name) {
 xp::Subscript to_subscript(nb::handle item) {
   if (item.is_none()) return xp::newaxis;
   if (item.is(nb::ellipsis())) return xp::ellipsis;
+  if (nb::isinstance<xp::Size>(item)) return *to_count(item);
   if (PySlice_Check(item.ptr()))
     return xp::slice(slice_part(item, "start"), slice_part(item, "stop"),
                      slice_part(item, "step").value_or(1));
@@ -80,7 +83,7 @@ nb::object to_list(const Array& x) {
 
 int64_t length(const Array& x) {
   if (x.ndim() == 0) throw nb::type_error("an array without axes has no length");
-  return x.extent(0);
+  return xp::detail::fixed_size("len", xp::Int(x.symbolic_extent(0)));
 }
 
 template <Array (*Function)(const ArrayOrScalar&, const ArrayOrScalar&), StandardFunction Standard>
@@ -180,7 +183,9 @@ void bind_exchange(nb::class_<Array>& type) {
   // NumPy comes here only once the buffer has been refused, and would otherwise hide the reason.
   type.def(
       "__array__",
-      [](nb::handle self, nb::handle dtype, nb::handle copy) {
+      [](nb::handle_t<Array> self, nb::handle dtype, nb::handle copy) {
+        if (xp::detail::is_placeholder(*nb::inst_ptr<Array>(self)))
+          xp::detail::throw_no_elements("a conversion to NumPy");
         const nb::object buffer = nb::module_::import_("builtins").attr("memoryview")(self);
         const nb::object asarray = nb::module_::import_("numpy").attr("asarray");
         return copy.is_none() ? asarray(buffer, dtype) : asarray(buffer, dtype, "copy"_a = copy);
@@ -213,6 +218,7 @@ void bind_numbers(nb::class_<Array>& type) {
       .def(
           "tolist",
           [](const Array& x) {
+            if (xp::detail::is_placeholder(x)) xp::detail::throw_no_elements("tolist");
             return to_list(run_in_xp(
                 [&] { return converted("xp::Array::tolist", x.detach(), {}, Device{}, {}); }));
           },
@@ -262,9 +268,11 @@ void bind_array(nb::module_& m) {
   type.def_prop_ro("dtype", &Array::dtype, "The type of the elements.")
       .def_prop_ro("device", &device_of, "Where the elements are.")
       .def_prop_ro("ndim", &Array::ndim, "The number of axes.")
-      .def_prop_ro("size", &Array::size, "The number of elements.")
+      .def_prop_ro("size", &element_count, nb::for_getter(nb::sig("def size(self) -> int")),
+                   "The number of elements.")
       .def_prop_ro(
-          "shape", [](const Array& x) { return extents(x.shape()); }, "The extent of each axis.")
+          "shape", [](const Array& x) { return nb::borrow<Extents>(from_shape(x.shape())); },
+          "The extent of each axis. Inside `capture`, one may be a symbolic Size.")
       .def_prop_ro("mT", &xp::matrix_transpose, "The last two axes exchanged, without a copy.")
       .def_prop_ro(
           "T",
@@ -308,6 +316,8 @@ void bind_array(nb::module_& m) {
       .def(
           "__iter__",
           [](nb::handle_t<Array> self) {
+            if (const Array& x = *nb::inst_ptr<Array>(self); x.ndim() > 0)
+              xp::detail::fixed_size("iter", xp::Int(x.symbolic_extent(0)));
             const nb::module_ builtins = nb::module_::import_("builtins");
             return builtins.attr("map")(self.attr("__getitem__"),
                                         builtins.attr("range")(nb::len(self)));

@@ -112,6 +112,11 @@ Array to_placeless_array(nb::handle object, optional<DType> dtype = {});
 Array converted(const char* name, const Array& x, optional<DType> dtype, optional<Device> device,
                 optional<bool> copy);
 optional<Shape> to_shape(nb::handle object);
+/// Takes an integer, or a symbolic size.
+optional<xp::Int> to_count(nb::handle object);
+/// Gives an int, unless the size is symbolic.
+nb::object from_size(xp::Size size);
+nb::tuple from_shape(const Shape& shape);
 int export_buffer(PyObject* self, Py_buffer* view, int flags);
 void release_buffer(PyObject* self, Py_buffer* view);
 void require_exportable(const Array& x);
@@ -131,6 +136,7 @@ void bind_linear_algebra(nb::module_& m);
 void bind_indexed(nb::module_& m);
 void bind_sparse(nb::module_& m);
 void bind_gradients(nb::module_& m);
+void bind_programs(nb::module_& m);
 
 optional<ArrayOrScalar> to_operand(nb::handle object);
 optional<Axes> to_axes(nb::handle object);
@@ -196,6 +202,7 @@ namespace nanobind::detail {
 XP_PARSED(xp::Scalar, to_scalar, false, const_name("complex"));
 XP_PARSED(xp::ArrayOrScalar, to_operand, false, const_name<xp::Array>() + const_name(" | complex"));
 XP_PARSED(xp::Shape, to_shape, true, const_name("int | collections.abc.Sequence[int]"));
+XP_PARSED(xp::Int, to_count, false, const_name("int"));
 XP_PARSED(xp::Axes, to_axes, true, const_name("int | collections.abc.Sequence[int]"));
 XP_PARSED(xp::DTypeLike, to_dtype_like, false,
           const_name<xp::DType>() + const_name(" | ") + const_name<xp::Array>() +

@@ -93,7 +93,7 @@ void bind_fillers(nb::module_& m) {
         "start"_a, "stop"_a = nb::none(), "step"_a = 1, nb::kw_only(), XP_PLACEMENT,
         "start + i * step, up to but without `stop`.");
   m.def("linspace",
-        placed(+[](Options options, const Scalar& start, const Scalar& stop, int64_t num,
+        placed(+[](Options options, const Scalar& start, const Scalar& stop, xp::Int num,
                    bool endpoint) -> Array {
           return xp::linspace(start, stop, num,
                               {options.dtype, endpoint, options.requires_grad, options.tape});
@@ -101,8 +101,8 @@ void bind_fillers(nb::module_& m) {
         "start"_a, "stop"_a, "num"_a, nb::kw_only(), "endpoint"_a = true, XP_PLACEMENT,
         "`num` evenly spaced numbers, with both ends exact.");
   m.def("eye",
-        placed(+[](Options options, int64_t rows, optional<int64_t> columns, int64_t k) -> Array {
-          return xp::eye(rows, columns.value_or(rows),
+        placed(+[](Options options, xp::Int rows, optional<xp::Int> columns, xp::Int k) -> Array {
+          return xp::eye(rows, xp::Size(columns.value_or(rows)),
                          {k, options.dtype, options.requires_grad, options.tape});
         }),
         "n_rows"_a, "n_cols"_a = nb::none(), nb::kw_only(), "k"_a = 0, XP_PLACEMENT,

@@ -206,6 +206,7 @@ void fill_buffer(const Array& x, Py_buffer* view, int flags) {
 }  // namespace
 
 void require_exportable(const Array& x) {
+  if (xp::detail::is_placeholder(x)) xp::detail::throw_no_elements("an export to another library");
   if (run_in_xp([&] { return x.requires_grad(); }))
     throw nb::buffer_error(
         "the array is on a tape, and another library would lose its gradient; pass x.detach()");

@@ -25,7 +25,7 @@ xp::detail::ValueOperand as_values(const ArrayOrScalar& values) {
   return {Array(), values.scalar()};
 }
 
-int64_t segment_count(const IndexOperand& ids, optional<int64_t> given) {
+int64_t segment_count(const IndexOperand& ids, optional<xp::Int> given) {
   if (!given && ids.plan == nullptr)
     throw xp::ValueError("num_segments must be given, unless ids is an IndexPlan");
   return given.value_or(xp::detail::plan_extent(ids.plan));
@@ -35,7 +35,7 @@ void bind_segments(nb::module_& m) {
   const auto add = [&](const char* name, Segment kind, const char* doc) {
     m.def(
         name,
-        [kind](const Array& data, const IndexOperand& ids, optional<int64_t> count, Mode mode,
+        [kind](const Array& data, const IndexOperand& ids, optional<xp::Int> count, Mode mode,
                bool deterministic) {
           return xp::detail::segment(kind, data, ids, segment_count(ids, count),
                                      indexing(mode, deterministic), {});
@@ -49,7 +49,7 @@ void bind_segments(nb::module_& m) {
   add("segment_mean", Segment::mean, "As segment_sum, with the mean. An empty segment gives 0.");
   m.def(
       "segment_softmax",
-      [](const Array& data, const IndexOperand& ids, optional<int64_t> count, Mode mode,
+      [](const Array& data, const IndexOperand& ids, optional<xp::Int> count, Mode mode,
          bool deterministic, const optional<ArrayOrScalar>& scale, const optional<Array>& weights,
          const optional<ArrayOrScalar>& denominator) {
         return xp::detail::segment_softmax_with(
@@ -61,7 +61,7 @@ void bind_segments(nb::module_& m) {
       "w exp(s x) / (sum(w exp(s x)) + d) over each segment's rows, column by column.");
   m.def(
       "bincount",
-      [](const IndexOperand& x, const optional<Array>& weights, int64_t minlength, Mode mode,
+      [](const IndexOperand& x, const optional<Array>& weights, xp::Int minlength, Mode mode,
          bool deterministic) {
         return xp::detail::bincount(x, weights ? &*weights : nullptr,
                                     {minlength, indexing(mode, false).indices, deterministic}, {});
@@ -77,7 +77,7 @@ void bind_indexed(nb::module_& m) {
                             "Indices into an axis of a known extent, checked once for many calls.")
       .def(
           "__init__",
-          [](xp::IndexPlan* self, const Array& indices, int64_t extent, Mode mode,
+          [](xp::IndexPlan* self, const Array& indices, xp::Int extent, Mode mode,
              bool deterministic) {
             new (self) xp::IndexPlan(indices, extent, indexing(mode, deterministic));
           },

@@ -45,6 +45,7 @@ NB_MODULE(_core, m) {
   bind_dtypes(m);
   bind_array(m);
   bind_gradients(m);
+  bind_programs(m);
   bind_creation(m);
   bind_elementwise(m);
   bind_shaping(m);

@@ -32,7 +32,7 @@ void bind_windows(nb::module_& m) {
       [](const nb::args& shapes) {
         const Shape shape =
             xp::broadcast_shapes(each_as(shapes, to_shape, "each argument must be a shape"));
-        return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end())));
+        return from_shape(shape);
       },
       "The shape that all of these broadcast to.");
   m.def("expand_dims", &xp::expand_dims, "x"_a, "axis"_a = 0, "`x` with new axes of extent 1.");
@@ -46,8 +46,10 @@ void bind_windows(nb::module_& m) {
         "`x` with its axes in another order, without a copy.");
   m.def("swapaxes", &xp::detail::swapaxes, "x"_a, "axis1"_a, "axis2"_a,
         "`x` with two axes exchanged, without a copy.");
-  m.def("take_first_n", &xp::detail::take_first_n, "x"_a, "dim"_a, "n"_a,
-        "The first `n` entries along an axis, without a copy.");
+  m.def(
+      "take_first_n",
+      [](const Array& x, int64_t dim, xp::Int n) { return xp::detail::take_first_n(x, dim, n); },
+      "x"_a, "dim"_a, "n"_a, "The first `n` entries along an axis, without a copy.");
   m.def(
       "unstack", [](const Array& x, int64_t axis) { return as_tuple(xp::unstack(x, {axis})); },
       "x"_a, nb::kw_only(), "axis"_a = 0, "The slices along an axis, without copies.");
@@ -92,10 +94,10 @@ void bind_shaping(nb::module_& m) {
   m.def("tile", &xp::tile, "x"_a, "repetitions"_a, in_xp,
         "Copies of the whole of `x`, side by side.");
   m.def(
-      "tril", [](const Array& x, int64_t k) { return xp::tril(x, {k}); }, "x"_a, nb::kw_only(),
+      "tril", [](const Array& x, xp::Int k) { return xp::tril(x, {k}); }, "x"_a, nb::kw_only(),
       "k"_a = 0, in_xp, "Matrices with zeros above diagonal `k`.");
   m.def(
-      "triu", [](const Array& x, int64_t k) { return xp::triu(x, {k}); }, "x"_a, nb::kw_only(),
+      "triu", [](const Array& x, xp::Int k) { return xp::triu(x, {k}); }, "x"_a, nb::kw_only(),
       "k"_a = 0, in_xp, "Matrices with zeros below diagonal `k`.");
   m.def(
       "meshgrid",

@@ -5,7 +5,7 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/libraries.sh"
 
 # require_build_dependencies [EXTRA_PACKAGE...]
 require_build_dependencies() {
-  local packages=(g++ cmake ninja-build libhwy-dev libcli11-dev libyaml-cpp-dev "$@")
+  local packages=(g++ cmake ninja-build libhwy-dev nlohmann-json3-dev libcli11-dev libyaml-cpp-dev "$@")
   # Only speed-ups, so not worth stopping for where they cannot be installed.
   if is_debian; then packages+=(ccache libopenblas-openmp-dev); fi
   require_packages "${packages[@]}"

@@ -17,6 +17,7 @@ MAY_USE = {
     "primitives": {"core", "kernels", "autograd"},
     "ops": {"core", "kernels", "autograd", "primitives"},
     "io": {"core", "kernels", "primitives"},
+    "program": {"core", "kernels", "autograd", "primitives", "ops", "io"},
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](?P<folder>[\w.]+)/')
 

@@ -44,7 +44,7 @@ batch_all_kernels() {
 
 # Sets kernel_flags to what every compiler gets, and installs the headers that they name.
 require_kernel_headers() {
-  require_packages g++ python3 libhwy-dev
+  require_packages g++ python3 libhwy-dev nlohmann-json3-dev
   # These are the headers that configure_kokkos_headers knows, whichever Kokkos builds xp.
   "$root/scripts/lib/provision" kokkos kokkos-kernels dlpack
   require_lammps_source

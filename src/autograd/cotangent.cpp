@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/capture.hpp"
 #include "xp/arithmetic.hpp"
 #include "xp/detail/creation_ops.hpp"
 #include "xp/shaping.hpp"
@@ -18,7 +19,7 @@ void add_in_place(const Array& sum, const Array& term) {
 }  // namespace
 
 bool is_donatable(const Array& array) {
-  return is_sole_owner(array) && array.writable() && !overlaps_itself(array);
+  return is_sole_owner(array) && !is_capturing() && array.writable() && !overlaps_itself(array);
 }
 
 Array row_major_copy(const Array& x) { return reshape(x, x.shape(), {.copy = true}); }
@@ -28,7 +29,7 @@ Array sum_to(Array gradient, const Shape& shape) {
   const int added = gradient.ndim() - shape.size();
   Shape axes;
   for (int axis = 0; axis < gradient.ndim(); ++axis) {
-    if (gradient.shape()[axis] != 1 && (axis < added || shape[axis - added] == 1))
+    if (extent_of(gradient, axis) != 1 && (axis < added || extent_of(shape, axis - added) == 1))
       axes.push_back(axis);
   }
   if (!axes.empty()) gradient = sum(gradient, {.axis = axes, .keepdims = true});
@@ -37,7 +38,7 @@ Array sum_to(Array gradient, const Shape& shape) {
 }
 
 Array Cotangent::converted(Array gradient) const {
-  if (gradient.space() == base_.space || gradient.space() == Space::shared) {
+  if (is_capturing() || gradient.space() == base_.space || gradient.space() == Space::shared) {
     if (gradient.dtype() == base_.dtype) return gradient;
     return convert(gradient, {gradient_call, base_.dtype}, {});
   }
@@ -48,6 +49,7 @@ Array Cotangent::converted(Array gradient) const {
 void Cotangent::add(const Window& window, Array gradient) {
   if (base_.is(window) && gradient.shape() == window.shape)
     return add_to_all(converted(std::move(gradient)));
+  if (is_capturing()) return add_to_all(broadcast_to(converted(std::move(gradient)), window.shape));
   const Array layout = window.layout();
   if (layout.size() == 0) return;
   // An element that the window repeats gets the sum over its repeats.
@@ -98,6 +100,10 @@ void Cotangent::add_overlapping(const Window& window, const Array& gradient) {
 }
 
 Array Cotangent::writable(const Window& window) {
+  if (is_capturing()) {
+    sum_ = sum_ ? row_major_copy(*sum_) : make_zeros({gradient_call, window.shape, base_.dtype});
+    return *sum_;
+  }
   // A window's strides mean something only in memory that is laid out as the base is.
   const bool is_laid_out = sum_ && is_donatable(*sum_) &&
                            base_.is({sum_->shape(), sum_->strides()}) &&

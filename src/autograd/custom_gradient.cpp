@@ -124,9 +124,10 @@ bool is_new_memory(const Array& y, const std::vector<Array>& inputs) {
 Array apply_custom(const CustomFunction& function, const std::vector<Array>& inputs) {
   require_initialized(custom_name);
   Array y = run_forward(function, inputs);
+  if (Capture* capture = Capture::current()) y = capture->opaque(y, inputs);
   const std::vector<const Array*> operands = addresses_of(inputs);
   if (std::ranges::none_of(operands, is_tracked)) return y;
-  if (!is_new_memory(y, inputs)) y = row_major_copy(y);
+  if (!is_placeholder(y) && !is_new_memory(y, inputs)) y = row_major_copy(y);
   if (!is_inexact(y.dtype())) return y;
   const auto rule = std::make_shared<CustomRule>(function, static_cast<int>(inputs.size()));
   return Recorder(custom_name, rule, std::span(operands)).result(y);

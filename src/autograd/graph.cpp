@@ -9,6 +9,7 @@ namespace xp::detail {
 namespace {
 
 thread_local bool thread_records = true;
+thread_local int thread_passes = 0;
 
 // Destroying a node releases its operands' nodes. They wait in a list that is threaded through the
 // nodes themselves, so that a long chain needs neither stack nor memory.
@@ -30,6 +31,8 @@ RecordingSwitch::~RecordingSwitch() { thread_records = outer_; }
 
 bool is_recording() { return thread_records; }
 
+bool is_differentiating() { return thread_passes > 0; }
+
 std::shared_ptr<Node> Node::make(std::shared_ptr<Recording> tape, const char* name, Kind kind,
                                  const Base& base) {
   std::unique_ptr<Node> node(new Node{std::move(tape), name, kind, base});
@@ -40,9 +43,11 @@ std::shared_ptr<Node> Node::make(std::shared_ptr<Recording> tape, const char* na
 Recording::PassInProgress::PassInProgress(std::shared_ptr<Recording> tape)
     : tape_(std::move(tape)) {
   ++tape_->passes_;
+  ++thread_passes;
 }
 
 Recording::PassInProgress::~PassInProgress() {
+  --thread_passes;
   if (--tape_->passes_ == 0 && !tape_->is_open_) tape_->forget_records();
 }
 
@@ -107,6 +112,7 @@ const std::shared_ptr<Node>& Versions::current() {
 }
 
 Window Versions::window_of(const Array& part) const {
+  if (is_placeholder(part)) return base.window;
   return {part.shape(), part.strides(),
           part.size() == 0 ? 0 : (bytes_of(part) - origin) / itemsize(base.dtype)};
 }
@@ -142,6 +148,8 @@ void Versions::overwrite(const char* call, const Array& part) {
 
 Versions* versions_of(const Array& array) {
   if (!has_history(&array)) return nullptr;
+  // What a captured function closes over is a constant, whatever tape it is on.
+  if (is_capturing() && !is_placeholder(array)) return nullptr;
   auto* versions = static_cast<Versions*>(ArrayAccess::storage(array)->history.get());
   if (versions->has_rejoined) versions = static_cast<Versions*>(versions->viewed->history.get());
   return versions->current() ? versions : nullptr;
@@ -149,6 +157,7 @@ Versions* versions_of(const Array& array) {
 
 Array finished_view(Array view) {
   if (!has_history(&view) || thread_records || versions_of(view) == nullptr) return view;
+  if (is_placeholder(view)) return view.detach();
   const std::shared_ptr<Storage>& storage = ArrayAccess::storage(view);
   const auto& source = static_cast<const Versions&>(*storage->history);
   Array constant = alias_of(view);
@@ -165,7 +174,8 @@ void rejoin(const Array& written) {
 Versions& start_versions(const Array& array) {
   auto& history = ArrayAccess::storage(array)->history;
   history = std::make_unique<Versions>(
-      bytes_of(array), Base{{array.shape(), array.strides()}, array.dtype(), side_of(array)});
+      is_placeholder(array) ? nullptr : bytes_of(array),
+      Base{{array.shape(), array.strides()}, array.dtype(), side_of(array)});
   return static_cast<Versions&>(*history);
 }
 
@@ -182,6 +192,14 @@ Array as_result(std::shared_ptr<Recording> tape, const char* name, const Array& 
   versions.latest = Node::make(std::move(tape), name, Node::Kind::result, versions.base);
   versions.latest->record = std::move(record);
   return tracked;
+}
+
+void take_history(const Array& written, const Array& value) {
+  std::shared_ptr<Node> latest = edge_to(value).node;
+  Versions* versions = versions_of(written);
+  if (versions == nullptr && !latest) return;
+  if (versions == nullptr) versions = &start_versions(written);
+  versions->latest = latest ? std::move(latest) : versions->leaf;
 }
 
 Array on_tape(const std::shared_ptr<Recording>& tape, const char* name, const Array& value) {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "autograd/window.hpp"
-#include "core/primitive.hpp"
+#include "core/capture.hpp"
 #include "core/watch.hpp"
 
 namespace xp::detail {
@@ -156,7 +156,13 @@ Array as_result(std::shared_ptr<Recording> tape, const char* name, const Array& 
 /// Returns `value` itself if it is tracked, and otherwise as a constant on the tape.
 Array on_tape(const std::shared_ptr<Recording>& tape, const char* name, const Array& value);
 
+/// Under capture a write gives a placeholder a new value. This makes the history of `value` that
+/// of `written`, whose type is the same. A leaf stays a leaf.
+void take_history(const Array& written, const Array& value);
+
 bool is_recording();
+/// Whether this thread is inside a backward pass.
+bool is_differentiating();
 
 /// Whether an operation that reads the array is recorded.
 inline bool is_tracked(const Array* array) {

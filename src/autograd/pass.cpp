@@ -15,8 +15,10 @@ struct PassThrough final : GradientRule {
 Array at_version(const Array& value, const Edge& edge) {
   Array tracked = alias_of(value);
   if (!edge.node) return tracked;
-  auto versions = std::make_unique<Versions>(
-      bytes_of(value) - edge.window.offset * itemsize(value.dtype()), edge.node->base);
+  char* const origin = is_placeholder(value)
+                           ? nullptr
+                           : bytes_of(value) - edge.window.offset * itemsize(value.dtype());
+  auto versions = std::make_unique<Versions>(origin, edge.node->base);
   versions->latest = edge.node;
   ArrayAccess::storage(tracked)->history = std::move(versions);
   return tracked;
@@ -71,8 +73,9 @@ void Pass::add(int operand, Array term) {
 
 void Pass::add_with(int operand, FunctionRef<void(const Array&)> add_to) {
   Cotangent* cotangent = cotangent_of(operand);
-  if (cotangent == nullptr || layout(operand).size() == 0) return;
-  if (!overlaps_itself(layout(operand))) return add_to(cotangent->writable(edge(operand).window));
+  if (cotangent == nullptr || is_empty(shape(operand))) return;
+  if (is_capturing() || !overlaps_itself(layout(operand)))
+    return add_to(cotangent->writable(edge(operand).window));
   const Array term = make_zeros({gradient_call, shape(operand), edge(operand).node->base.dtype});
   add_to(term);
   add(operand, term);

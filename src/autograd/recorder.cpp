@@ -94,7 +94,7 @@ void Recorder::join(const Edge& edge) {
 }
 
 void Recorder::save(int slot, const Array& value, bool copies) {
-  if (copies) {
+  if (copies && !is_placeholder(value)) {
     const bool is_on_tape = record_.operands[slot].node != nullptr;
     record_.saved.push_back({slot, private_copy(name_, value, is_on_tape), nullptr});
   } else {

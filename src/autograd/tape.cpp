@@ -57,7 +57,7 @@ Edge root_of(const char* name, const Array& y) {
 Array seed_for(const char* name, const Array& y, const Array* cotangent) {
   const Call call(name, {{"y", &y}, {"the cotangent", cotangent}});
   if (cotangent == nullptr) {
-    if (y.size() != 1) {
+    if (size_of(name, y.shape()) != 1) {
       fail<ShapeError>(name, "y has shape ", y.shape(),
                        ", so it needs a cotangent; without one it must have one element");
     }
@@ -119,6 +119,8 @@ Array make_leaf(const char* name, Tape& tape, const Array& x) {
       fail<StateError>(name, "x is on another tape; take it off with xp::detach");
     if (leaf_node(x) == versions->current()) return x;
   }
+  if (Capture* capture = Capture::current())
+    return as_leaf(recording, name, capture->placeholder_for(x));
   const NoGrad untracked;
   // Each element of a leaf has a gradient of its own, so none may share memory with another.
   return as_leaf(recording, name, overlaps_itself(x) ? row_major_copy(x) : x);
@@ -185,15 +187,23 @@ std::vector<Array> grad(const Array& y, const std::vector<Array>& inputs,
   const Edge root = root_of(name, y);
   std::vector<Edge> edges;
   edges.reserve(inputs.size());
-  for (const Array& x : inputs) edges.push_back(input_of(name, root, x, edges.size()));
+  // Under capture a view is no window, so its gradient is taken from that of its base afterwards.
+  Capture* const capture = Capture::current();
+  for (const Array& x : inputs) {
+    const bool may_be_view = capture != nullptr && x.requires_grad();
+    edges.push_back(input_of(name, root, may_be_view ? capture->base_of(x) : x, edges.size()));
+  }
   const Array* cotangent = options.cotangent ? &*options.cotangent : nullptr;
   if (options.create_graph && cotangent != nullptr) {
     const Edge seed = edge_to(*cotangent);
     if (seed.node && seed.node->tape != root.node->tape)
       fail<StateError>(name, "the cotangent and y are on two different tapes");
   }
-  return backward_to_inputs(name, root, seed_for(name, y, cotangent), edges, options.retain_graph,
-                            options.create_graph);
+  std::vector<Array> gradients = backward_to_inputs(name, root, seed_for(name, y, cotangent), edges,
+                                                    options.retain_graph, options.create_graph);
+  for (std::size_t k = 0; k < inputs.size() && capture != nullptr; ++k)
+    gradients[k] = capture->view_like(inputs[k], gradients[k]);
+  return gradients;
 }
 
 Array grad(const Array& y, const Array& x, const GradOptions& options) {
@@ -234,7 +244,10 @@ void Array::zero_grad() const {
   if (has_grad()) fill_with_zeros("xp::Array::zero_grad", *leaf_node(*this)->record.gradient);
 }
 
-Array Array::detach() const { return alias_of(*this); }
+Array Array::detach() const {
+  if (is_placeholder(*this)) return Capture::required("xp::detach").alias_of(*this, true);
+  return alias_of(*this);
+}
 
 Array detach(const Array& x) { return x.detach(); }
 

@@ -71,6 +71,8 @@ class MemoryOrder {
 }  // namespace
 
 bool Base::is(const Window& part) const {
+  // A placeholder's strides cannot be read, but it is always a whole base.
+  if (part == window) return true;
   return part.offset == 0 && part.shape == window.shape &&
          same_steps(part.shape, part.strides, window.strides);
 }

@@ -2,7 +2,8 @@
 
 // The tape follows blocks of memory, and not arrays. Every view that shares the memory of a tracked
 // array is a window on its base, so it needs no node, and a write through any view reaches all the
-// others. Windows hold concrete sizes, and so never leave this folder.
+// others. Windows hold concrete sizes, and so never leave this folder. Under capture there is no
+// memory to share: every array is a base of its own, and a view is recorded like any other call.
 
 #include <cstdint>
 

@@ -9,14 +9,17 @@
 #include <variant>
 #include <vector>
 
+#include "core/extent.hpp"
 #include "core/function.hpp"
 #include "xp/shape.hpp"
 
 namespace xp::detail {
 
 struct Attribute {
-  /// An attribute that is not set holds std::monostate.
-  using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, Shape>;
+  /// An attribute that is not set holds std::monostate. A size, which may be symbolic, is an
+  /// Extent.
+  using Value =
+      std::variant<std::monostate, bool, std::int64_t, double, std::string, Shape, Extent>;
 
   template <class T>
   Attribute(const char* given_name, const T& given) : name(given_name), value(plain(given)) {}
@@ -25,13 +28,15 @@ struct Attribute {
   Value value;
 
  private:
+  static Value plain(const Value& given) { return given; }
   static Value plain(bool flag) { return flag; }
   static Value plain(double number) { return number; }
   static Value plain(const char* word) { return std::string(word); }
   static Value plain(const Shape& list) { return list; }
   static Value plain(DType dtype) { return plain(xp::name(dtype)); }
-  static Value plain(Function function) { return plain(traits(function).name); }
-  static Value plain(Int number) { return std::int64_t{number}; }
+  static Value plain(Function function) { return plain(bare_name(traits(function))); }
+  static Value plain(Extent size) { return size; }
+  static Value plain(Int size) { return Extent(size); }
   /// An unsigned integer keeps its bits.
   template <Integer T>
   static Value plain(T number) {

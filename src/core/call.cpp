@@ -40,6 +40,7 @@ void require_initialized(const char* name) {
 }
 
 void note_use(const Executor& exec, const Array& array) {
+  if (is_placeholder(array)) return;
   const bool is_shared = array.space() == Space::shared && !is_number(array) && array.size() > 0;
   if (exec.space() == Space::device) {
     shared_use.device_is_idle = false;

@@ -1,17 +1,14 @@
-// The normal form of a formula is a polynomial with integer coefficients. Its variables, the atoms,
-// are named sizes, and the quotients and positive parts that do not reduce to polynomials. No atom
-// is ever negative.
+// The normal form of a formula is a polynomial with integer coefficients. Its variables, the
+// factors, are named sizes, and the quotients and positive parts that do not reduce to polynomials.
 
 #include "core/extent.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
-#include <deque>
 #include <iterator>
 #include <mutex>
-#include <optional>
 #include <utility>
-#include <vector>
 
 #include "core/message.hpp"
 
@@ -19,23 +16,13 @@ namespace xp::detail {
 namespace {
 
 using std::int64_t;
+using Factor = Extent::Factor;
 
-// Codes count up from here. The number is no power of two, nor near one, since callers pass those.
-constexpr int64_t first_code = -0x5a5a'5a5a'0000'0000;
+// A product of sums, or a quotient of quotients, grows fast, and a file may ask for either.
+constexpr int64_t most_symbols_in_a_formula = 2000;
 
-struct Atom {
-  enum class Kind : std::uint8_t { named, quotient, positive_part };
-  Kind kind;
-  std::string name = {};
-  /// These are the codes of the arguments.
-  int64_t first = 0;
-  int64_t second = 0;
-
-  friend auto operator<=>(const Atom&, const Atom&) = default;
-};
-
-// A monomial lists its atoms in order, each as often as its power.
-using Monomial = std::vector<Atom>;
+// A monomial lists its factors in order, each as often as its power.
+using Monomial = std::vector<Factor>;
 
 // Higher degrees come first, so multiplying two monomials by a third keeps their order.
 struct ByDegree {
@@ -46,144 +33,215 @@ struct ByDegree {
 // No coefficient is 0.
 using Polynomial = std::map<Monomial, int64_t, ByDegree>;
 
-class Table {
+[[noreturn]] void throw_size_overflow() { fail<ValueError>("xp", "a size overflows 2^63"); }
+
+[[noreturn]] void throw_long_formula() {
+  fail<ValueError>("xp", "the formula of a size is past the limit of ", most_symbols_in_a_formula,
+                   " symbols");
+}
+
+class FormulaTable {
  public:
-  static Table& get() {
+  struct Entry {
+    const Polynomial* formula;
+    /// This counts the terms and factors, with those inside the factors.
+    int64_t symbols;
+  };
+
+  static FormulaTable& get() {
     // It is never destroyed, since the shape of a static Array may refer to it.
-    static auto* const table = new Table;
+    static auto* const table = new FormulaTable;
     return *table;
   }
 
-  int64_t code_of(const Polynomial& formula) {
-    if (formula.empty()) return 0;
-    if (formula.begin()->first.empty()) return formula.begin()->second;
+  int64_t code_of(const Polynomial& formula, int64_t symbols) {
     const std::lock_guard lock(mutex_);
-    const auto known = std::ranges::find(formulas_, formula);
-    if (known != formulas_.end()) return first_code + (known - formulas_.begin());
-    formulas_.push_back(formula);
-    return first_code + std::ssize(formulas_) - 1;
+    entries_.reserve(std::bit_ceil(entries_.size() + 1));
+    const auto [entry, is_new] =
+        codes_.try_emplace(formula, first_size_code + std::ssize(entries_));
+    if (is_new) entries_.push_back({&entry->first, symbols});
+    return entry->second;
   }
 
-  std::optional<Polynomial> find(int64_t code) {
+  Entry find(int64_t code) {
     const std::lock_guard lock(mutex_);
-    if (code < first_code || code >= first_code + std::ssize(formulas_)) return std::nullopt;
-    return formulas_[static_cast<std::size_t>(code - first_code)];
+    if (code - first_size_code >= std::ssize(entries_))
+      fail<ValueError>("xp", "the integer ", std::to_string(code), " is out of range");
+    return entries_[static_cast<std::size_t>(code - first_size_code)];
   }
 
  private:
   std::mutex mutex_;
-  std::deque<Polynomial> formulas_;
+  std::map<Polynomial, int64_t> codes_;
+  std::vector<Entry> entries_;
 };
 
+const Polynomial& formula_of(Extent symbolic) {
+  return *FormulaTable::get().find(symbolic.code()).formula;
+}
+
 Polynomial polynomial_of(Extent extent) {
-  if (auto formula = Table::get().find(extent.code())) return std::move(*formula);
+  if (extent.is_symbolic()) return formula_of(extent);
   return extent == 0 ? Polynomial() : Polynomial{{{}, extent.code()}};
 }
 
-Extent extent_of(const Polynomial& formula) { return Table::get().code_of(formula); }
-Extent extent_of(const Atom& atom) { return extent_of(Polynomial{{{atom}, 1}}); }
-
-// Returns total + a b.
+// Returns total + a b. A result among the codes would pass for a formula.
 int64_t checked_step(int64_t total, int64_t a, int64_t b) {
-  if (__builtin_mul_overflow(a, b, &a) || __builtin_add_overflow(total, a, &total))
-    fail<ValueError>("xp", "a size overflows 2^63");
+  if (__builtin_mul_overflow(a, b, &a) || __builtin_add_overflow(total, a, &total) ||
+      is_size_code(total) || total == INT64_MIN)
+    throw_size_overflow();
   return total;
 }
 
+Extent coded(const Polynomial& formula) {
+  if (formula.empty()) return 0;
+  if (formula.begin()->first.empty()) return formula.begin()->second;
+  int64_t symbols = std::ssize(formula);
+  for (const auto& [factors, coefficient] : formula) {
+    for (const Factor& factor : factors) {
+      ++symbols;
+      for (const int64_t argument : {factor.first, factor.second})
+        symbols += is_size_code(argument) ? FormulaTable::get().find(argument).symbols : 0;
+    }
+  }
+  if (symbols > most_symbols_in_a_formula) throw_long_formula();
+  return FormulaTable::get().code_of(formula, symbols);
+}
+
+Extent coded(const Factor& factor) { return coded(Polynomial{{{factor}, 1}}); }
+
 void add_multiple(Polynomial& total, const Polynomial& formula, const Monomial& monomial,
-                  int64_t factor) {
-  for (const auto& [atoms, coefficient] : formula) {
+                  int64_t times) {
+  for (const auto& [factors, coefficient] : formula) {
     Monomial merged;
-    std::ranges::merge(atoms, monomial, std::back_inserter(merged));
-    total[merged] = checked_step(total[merged], coefficient, factor);
-    if (total[merged] == 0) total.erase(merged);
+    std::ranges::merge(factors, monomial, std::back_inserter(merged));
+    int64_t& sum = total[merged];
+    sum = checked_step(sum, coefficient, times);
+    if (sum == 0) total.erase(merged);
   }
+  if (std::ssize(total) > most_symbols_in_a_formula) throw_long_formula();
 }
 
-// This is long division, which succeeds exactly if the divisor is a factor.
-std::optional<Polynomial> exact_quotient(Polynomial rest, const Polynomial& divisor) {
-  const auto& [atoms, coefficient] = *divisor.begin();
-  Polynomial quotient;
-  while (!rest.empty()) {
-    const auto [leading, count] = *rest.begin();
-    if (count % coefficient != 0 || !std::ranges::includes(leading, atoms)) return std::nullopt;
-    Monomial monomial;
-    std::ranges::set_difference(leading, atoms, std::back_inserter(monomial));
-    quotient[monomial] = count / coefficient;
-    add_multiple(rest, divisor, monomial, -(count / coefficient));
-  }
-  return quotient;
+Extent value_of(const Factor& factor, const Extent::Values& values) {
+  if (factor.kind == Factor::Kind::positive_part)
+    return larger(Extent(factor.first).with(values), 0);
+  if (factor.kind == Factor::Kind::quotient)
+    return Extent::checked_quotient(Extent(factor.first).with(values),
+                                    Extent(factor.second).with(values));
+  const auto found = values.find(factor.name);
+  if (found == values.end())
+    fail<StateError>("xp", "the size ", factor.name, " is not one of this program's");
+  return found->second;
 }
 
-int64_t value_of(const Atom& atom, const std::map<std::string, int64_t>& sizes) {
-  if (atom.kind == Atom::Kind::named) return sizes.at(atom.name);
-  const int64_t first = Extent(atom.first).value(sizes);
-  if (atom.kind == Atom::Kind::positive_part) return std::max<int64_t>(first, 0);
-  const int64_t second = Extent(atom.second).value(sizes);
-  if (second == 0)
-    fail<ValueError>("xp", "a size is divided by ", Extent(atom.second).text(), " = 0");
-  return divided_up(Extent(first), second).code();
-}
-
-std::string text_of(const Atom& atom) {
-  if (atom.kind == Atom::Kind::named) return atom.name;
-  const std::string first = Extent(atom.first).text();
-  if (atom.kind == Atom::Kind::positive_part) return join({"max(", first, ", 0)"});
-  return join({"ceil_div(", first, ", ", Extent(atom.second).text(), ")"});
+std::string text_of(const Factor& factor) {
+  if (factor.kind == Factor::Kind::named) return factor.name;
+  const std::string first = Extent(factor.first).text();
+  if (factor.kind == Factor::Kind::positive_part) return join({"max(", first, ", 0)"});
+  return join({"ceil_div(", first, ", ", Extent(factor.second).text(), ")"});
 }
 
 }  // namespace
 
-Extent Extent::named(const std::string& name) { return extent_of(Atom{Atom::Kind::named, name}); }
+Extent Extent::named(const std::string& name) { return coded(Factor{Factor::Kind::named, name}); }
 
-bool Extent::is_in_table() const { return Table::get().find(code_).has_value(); }
-
-Extent Extent::sum(Extent a, Extent b, int sign_of_b) {
+Extent Extent::checked_sum(Extent a, Extent b, int64_t times_b) {
+  if (plain(a, b)) return checked_step(a.code_, b.code_, times_b);
   Polynomial total = polynomial_of(a);
-  add_multiple(total, polynomial_of(b), {}, sign_of_b);
-  return extent_of(total);
+  add_multiple(total, polynomial_of(b), {}, times_b);
+  return coded(total);
 }
 
-Extent Extent::product(Extent a, Extent b) {
+Extent Extent::checked_product(Extent a, Extent b) {
+  if (plain(a, b)) return checked_step(0, a.code_, b.code_);
+  const Polynomial right = polynomial_of(b);
   Polynomial total;
-  for (const auto& [atoms, coefficient] : polynomial_of(a))
-    add_multiple(total, polynomial_of(b), atoms, coefficient);
-  return extent_of(total);
+  for (const auto& [factors, coefficient] : polynomial_of(a))
+    add_multiple(total, right, factors, coefficient);
+  return coded(total);
 }
 
-Extent Extent::quotient(Extent a, Extent b) {
-  if (const auto exact = exact_quotient(polynomial_of(a), polynomial_of(b)))
-    return extent_of(*exact);
-  return extent_of(Atom{Atom::Kind::quotient, {}, a.code_, b.code_});
+// This is long division, which succeeds exactly if the divisor is a factor.
+std::optional<Extent> Extent::exact_quotient(Extent a, Extent b) {
+  if (b == 0) return std::nullopt;
+  const Polynomial divisor = polynomial_of(b);
+  const auto& [factors, coefficient] = *divisor.begin();
+  Polynomial quotient;
+  for (Polynomial rest = polynomial_of(a); !rest.empty();) {
+    const auto [leading, count] = *rest.begin();
+    if (count == INT64_MIN || count % coefficient != 0 ||
+        !std::ranges::includes(leading, factors) ||
+        std::ssize(quotient) > most_symbols_in_a_formula)
+      return std::nullopt;
+    Monomial monomial;
+    std::ranges::set_difference(leading, factors, std::back_inserter(monomial));
+    quotient[monomial] = count / coefficient;
+    add_multiple(rest, divisor, monomial, -(count / coefficient));
+  }
+  return coded(quotient);
 }
 
-// Since max(a, 0) = a + max(-a, 0), only the formula whose first coefficient is positive needs an
-// atom. That makes x[1:] and x[:-1] equally long.
+Extent Extent::checked_quotient(Extent a, Extent b) {
+  if (a.is_negative() || checked_product(b, -1).is_never_negative()) {
+    fail<ValueError>("xp", "a size of ", a.text(), " cannot be divided by ", b.text(),
+                     "; the dividend must not be negative, and the divisor must be positive");
+  }
+  if (plain(a, b)) return divided_up(a, b);
+  if (const auto exact = exact_quotient(a, b)) return *exact;
+  return coded(Factor{Factor::Kind::quotient, {}, a.code_, b.code_});
+}
+
+bool Extent::has_only_positive_terms() const {
+  return std::ranges::all_of(formula_of(*this), [](const auto& term) { return term.second > 0; });
+}
+
+// Since max(a, 0) = a + max(-a, 0), only the formula whose first coefficient is positive needs a
+// factor. That makes x[1:] and x[:-1] equally long.
 Extent Extent::positive_part(Extent a) {
-  const Polynomial formula = polynomial_of(a);
-  if (std::ranges::all_of(formula, [](const auto& term) { return term.second > 0; })) return a;
-  if (formula.begin()->second < 0) return a + positive_part(0 - a);
-  return extent_of(Atom{Atom::Kind::positive_part, {}, a.code_});
+  if (a.is_never_negative()) return a;
+  if (!a.is_symbolic()) return 0;
+  if (formula_of(a).begin()->second < 0) return a + positive_part(0 - a);
+  return coded(Factor{Factor::Kind::positive_part, {}, a.code_});
 }
 
-int64_t Extent::value(const std::map<std::string, int64_t>& sizes) const {
-  int64_t total = 0;
-  for (const auto& [atoms, coefficient] : polynomial_of(*this)) {
-    int64_t term = 1;
-    for (const Atom& atom : atoms) term = checked_step(0, term, value_of(atom, sizes));
-    total = checked_step(total, term, coefficient);
+Extent Extent::with(const Values& values) const {
+  if (!is_symbolic()) return *this;
+  Extent total = 0;
+  for (const auto& [factors, coefficient] : formula_of(*this)) {
+    Extent term = 1;
+    for (const Factor& factor : factors) term = checked_product(term, value_of(factor, values));
+    total = checked_sum(total, term, coefficient);
   }
   return total;
+}
+
+std::vector<Extent::Term> Extent::terms() const {
+  std::vector<Term> list;
+  for (const auto& [factors, coefficient] : polynomial_of(*this))
+    list.push_back({coefficient, factors});
+  return list;
+}
+
+std::vector<std::string> Extent::names() const {
+  std::vector<std::string> list;
+  for (const Term& term : terms()) {
+    for (const Factor& factor : term.factors) {
+      if (factor.kind == Factor::Kind::named) list.push_back(factor.name);
+      for (const Extent argument : {factor.first, factor.second})
+        std::ranges::move(argument.names(), std::back_inserter(list));
+    }
+  }
+  return list;
 }
 
 std::string Extent::text() const {
   if (!is_symbolic()) return std::to_string(code_);
   std::string text;
-  for (const auto& [atoms, coefficient] : polynomial_of(*this)) {
+  for (const auto& [factors, coefficient] : formula_of(*this)) {
     if (!text.empty()) text += coefficient < 0 ? " - " : " + ";
     std::string term = std::to_string(text.empty() ? coefficient : std::abs(coefficient));
-    for (const Atom& atom : atoms)
-      term = term == "1" ? text_of(atom) : join({term, " * ", text_of(atom)});
+    for (const Factor& factor : factors)
+      term = term == "1" ? text_of(factor) : join({term, " * ", text_of(factor)});
     text += term;
   }
   return text;

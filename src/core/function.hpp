@@ -69,6 +69,8 @@ inline constexpr FunctionTraits function_traits[] = {XP_ALL_FUNCTIONS(XP_TRAITS)
 constexpr const FunctionTraits& traits(Function function) {
   return function_traits[static_cast<int>(function)];
 }
+/// Returns the name without its "xp::".
+constexpr const char* bare_name(const FunctionTraits& function) { return function.name + 4; }
 constexpr int arity(Function function) { return traits(function).arity; }
 
 /// Returns whether the function computes in this dtype.

@@ -15,7 +15,14 @@
 namespace xp {
 
 std::int64_t Array::extent(Int axis) const {
-  return shape()[detail::resolve_axis("xp::Array::extent", "axis", axis, ndim())];
+  constexpr const char* call = "xp::Array::extent";
+  return detail::fixed_size(
+      call, detail::extent_of(*this, detail::resolve_axis(call, "axis", axis, ndim())).code());
+}
+
+Size Array::symbolic_extent(Int axis) const {
+  constexpr const char* call = "xp::Array::symbolic_extent";
+  return detail::extent_of(*this, detail::resolve_axis(call, "axis", axis, ndim())).code();
 }
 
 std::int64_t Array::stride(Int axis) const {
@@ -57,7 +64,7 @@ Strides dense_strides(const Shape& shape, Order order) {
 }
 
 bool is_dense(const Array& array, Order order) {
-  if (array.size() == 0) return true;
+  if (is_placeholder(array) || array.size() == 0) return true;
   int64_t stride = 1;
   for (int step = 0; step < array.ndim(); ++step) {
     const int axis = order == Order::column_major ? step : array.ndim() - 1 - step;
@@ -68,6 +75,7 @@ bool is_dense(const Array& array, Order order) {
 }
 
 Order order_of(const Array& array) {
+  if (is_placeholder(array)) return Order::row_major;
   int64_t first = 0;
   int64_t last = 0;
   for (int axis = 0; axis < array.ndim(); ++axis) {
@@ -80,12 +88,12 @@ Order order_of(const Array& array) {
 
 Shape slice_axes(const Shape& shape, int begin, int end) {
   Shape part;
-  for (int axis = begin; axis < end; ++axis) part.push_back(shape[axis]);
+  for (int axis = begin; axis < end; ++axis) part.push_back(ShapeAccess::code(shape, axis));
   return part;
 }
 
-Shape with_extent(Shape shape, int axis, int64_t extent) {
-  shape[axis] = extent;
+Shape with_extent(Shape shape, int axis, Extent extent) {
+  ShapeAccess::set(shape, axis, extent.code());
   return shape;
 }
 
@@ -93,22 +101,37 @@ Shape broadcast_pair(const char* call, const Shape& a, const Shape& b) {
   Shape shape = a.size() >= b.size() ? a : b;
   const Shape& shorter = a.size() >= b.size() ? b : a;
   for (int axis = 0; axis < shorter.size(); ++axis) {
-    int64_t& extent = shape[axis + shape.size() - shorter.size()];
-    if (shorter[axis] == 1 || shorter[axis] == extent) continue;
-    if (extent != 1) fail<ShapeError>(call, "the shapes ", a, " and ", b, " do not broadcast");
-    extent = shorter[axis];
+    const int place = axis + shape.size() - shorter.size();
+    const int64_t own = ShapeAccess::code(shape, place);
+    const int64_t other = ShapeAccess::code(shorter, axis);
+    if (other == 1 || other == own) continue;
+    if (own != 1) fail<ShapeError>(call, "the shapes ", a, " and ", b, " do not broadcast");
+    ShapeAccess::set(shape, place, other);
   }
   return shape;
 }
 
 Shape joined(Shape front, const Shape& back) {
-  for (const int64_t extent : back) front.push_back(extent);
+  for (int axis = 0; axis < back.size(); ++axis) front.push_back(ShapeAccess::code(back, axis));
   return front;
 }
 
+bool is_symbolic(const Shape& shape) {
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (is_size_code(ShapeAccess::code(shape, axis))) return true;
+  }
+  return false;
+}
+
+bool is_empty(const Shape& shape) {
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (ShapeAccess::code(shape, axis) == 0) return true;
+  }
+  return false;
+}
+
 int64_t size_of(const char* call, const Shape& shape, DType dtype) {
-  const auto is_symbolic = [](Extent extent) { return extent.is_symbolic(); };
-  if (std::ranges::none_of(shape, is_symbolic)) {
+  if (!is_symbolic(shape)) {
     return checked_bytes(call, shape, dtype) == 0
                ? 0
                : std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
@@ -116,7 +139,9 @@ int64_t size_of(const char* call, const Shape& shape, DType dtype) {
   Shape numbers = shape;
   Extent formulas = 1;
   for (int axis = 0; axis < shape.size(); ++axis) {
-    if (is_symbolic(shape[axis])) formulas = formulas * std::exchange(numbers[axis], 1);
+    if (!extent_of(shape, axis).is_symbolic()) continue;
+    formulas = formulas * extent_of(shape, axis);
+    numbers = with_extent(numbers, axis, 1);
   }
   return (formulas * size_of(call, numbers, dtype)).code();
 }
@@ -144,8 +169,7 @@ AxisSet axis_set(const Shape& resolved) {
 
 Array restride(const Array& array, const Shape& shape, const Strides& strides, int64_t offset) {
   Descriptor descriptor = ArrayAccess::descriptor(array);
-  if (descriptor.data != nullptr)
-    descriptor.data = bytes_of(array) + offset * itemsize(array.dtype());
+  if (array.data() != nullptr) descriptor.data = bytes_of(array) + offset * itemsize(array.dtype());
   descriptor.shape = shape;
   descriptor.strides = strides;
   return ArrayAccess::make(descriptor, ArrayAccess::storage(array));
@@ -174,9 +198,11 @@ Array spread_leading(const Array& leading, const Shape& shape) {
 }
 
 bool broadcasts_to(const Shape& from, const Shape& to) {
-  return from.size() <= to.size() &&
-         std::equal(from.begin(), from.end(), to.end() - from.size(),
-                    [](int64_t a, int64_t b) { return a == 1 || a == b; });
+  if (from.size() > to.size()) return false;
+  for (int axis = -from.size(); axis < 0; ++axis) {
+    if (extent_of(from, axis) != 1 && extent_of(from, axis) != extent_of(to, axis)) return false;
+  }
+  return true;
 }
 
 Array stretch_to(const Array& array, const Shape& shape) {
@@ -236,7 +262,7 @@ Span checked_span(const char* call, const Shape& shape, const Strides& strides, 
 }
 
 bool may_overlap(const Array& a, const Array& b) {
-  if (a.size() == 0 || b.size() == 0) return false;
+  if (is_placeholder(a) || is_placeholder(b) || a.size() == 0 || b.size() == 0) return false;
   const Region first = region_of(a);
   const Region second = region_of(b);
   return std::less()(first.begin, second.end) && std::less()(second.begin, first.end);
@@ -255,7 +281,7 @@ bool same_elements(const Array& a, const Array& b) {
 }
 
 bool overlaps_itself(const Array& array) {
-  if (array.size() <= 1 || is_dense(array)) return false;
+  if (is_dense(array) || array.size() <= 1) return false;
   const Loop loop = plan_loop({&array});
   // Usually each axis steps over everything that the faster ones reach.
   int64_t reach = 0;

@@ -4,6 +4,7 @@
 
 #include <bitset>
 #include <cstdint>
+#include <string_view>
 
 #include "core/extent.hpp"
 #include "xp/axes.hpp"
@@ -29,8 +30,11 @@ Order order_of(const Array& array);
 
 /// Returns the axes [begin, end) of a shape.
 Shape slice_axes(const Shape& shape, int begin, int end);
-Shape with_extent(Shape shape, int axis, int64_t extent);
+Shape with_extent(Shape shape, int axis, Extent extent);
 Shape joined(Shape front, const Shape& back);
+bool is_symbolic(const Shape& shape);
+/// Returns whether an extent is known to be 0.
+bool is_empty(const Shape& shape);
 /// Returns the number of elements, which is symbolic if an extent is. It throws a ValueError for a
 /// negative extent, or if that many elements of `dtype` are sure to overflow.
 int64_t size_of(const char* call, const Shape& shape, DType dtype = bool_);
@@ -84,6 +88,11 @@ bool same_elements(const Array& a, const Array& b);
 bool overlaps_itself(const Array& array);
 
 inline char* bytes_of(const Array& array) { return static_cast<char*>(array.data()); }
+
+/// Returns all the bytes of a dense array on the host.
+inline std::string_view bytes_in(const Array& dense) {
+  return {bytes_of(dense), static_cast<std::size_t>(dense.size() * itemsize(dense.dtype()))};
+}
 
 template <class T>
 T* data_of(const Array& array) {

@@ -36,7 +36,7 @@ namespace detail {
 Part::Part(const Shape& shape) : text("(") {
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (axis > 0) text += ", ";
-    text += Extent(shape[axis]).text();
+    text += extent_of(shape, axis).text();
   }
   text += shape.size() == 1 ? ",)" : ")";
 }

@@ -23,6 +23,7 @@ struct Part {
   Part(const Scalar& scalar);
   /// The number may be an extent from a Shape, and so stand for a formula.
   Part(std::int64_t number) : text(Extent(number).text()) {}
+  Part(Extent extent) : text(extent.text()) {}
   template <Integer T>
   Part(T number) : text(std::to_string(number)) {}
 

@@ -3,6 +3,7 @@
 
 #include "core/placement.hpp"
 
+#include "core/capture.hpp"
 #include "core/executor.hpp"
 #include "core/message.hpp"
 #include "core/runtime.hpp"
@@ -42,8 +43,8 @@ struct Placement {
   void include_elements(const char* next_argument, const Array* array) {
     if (array == nullptr) return;
     require_usable(call, next_argument, *array);
-    // A default-constructed Array or plan belongs to no space.
-    if (array->data() != nullptr) include(next_argument, *array);
+    // A default-constructed Array or plan belongs to no space, and nor does a placeholder.
+    if (ArrayAccess::descriptor(*array).data != nullptr) include(next_argument, *array);
   }
 
   bool prefers_host() const {
@@ -82,7 +83,8 @@ Instance choose_instance(const char* call, std::span<const Argument> arguments,
   for (const Argument& argument : arguments) {
     if (placement.argument != nullptr || (innermost != nullptr && innermost->required)) break;
     const Array* array = argument.array;
-    if (array != nullptr && (array->space() != Space::shared || side_of(*array) == Space::host))
+    if (array == nullptr || is_placeholder(*array)) continue;
+    if (array->space() != Space::shared || side_of(*array) == Space::host)
       placement.include(argument.name, *array);
   }
 
@@ -99,7 +101,9 @@ Instance choose_instance(const char* call, std::span<const Argument> arguments,
 
 void require_usable(const char* call, const char* argument, const Array& array) {
   require_built(call, array.dtype());
-  if (array.data() != nullptr || array.size() == 0) return;
+  if (ArrayAccess::descriptor(array).data != nullptr) return;
+  if (is_placeholder(array) && !is_capturing()) throw_no_elements(call);
+  if (is_placeholder(array) || array.size() == 0) return;
   fail<ValueError>(call, argument, " has shape ", array.shape(), ", but is not allocated");
 }
 

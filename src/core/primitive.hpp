@@ -10,7 +10,9 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <typeinfo>
 #include <utility>
+#include <vector>
 
 #include "core/attribute.hpp"
 #include "core/call.hpp"
@@ -24,6 +26,7 @@ class Pass;
 class Operands {
  public:
   Operands(std::span<const Array* const> list) : list_(list) {}
+  Operands(const std::vector<const Array*>& list) : list_(list) {}
   Operands(std::initializer_list<const Array*> list) : list_(list.begin(), list.size()) {}
 
   int size() const { return static_cast<int>(list_.size()); }
@@ -192,6 +195,8 @@ class PrimitiveOf final : public Primitive {
  public:
   explicit PrimitiveOf(Definition definition) : definition_(std::move(definition)) {}
 
+  const Definition& definition() const { return definition_; }
+
   const char* name() const override { return Definition::name; }
   Attributes attributes() const override {
     if constexpr (requires { &Definition::attributes; }) return definition_.attributes();
@@ -240,5 +245,12 @@ class PrimitiveOf final : public Primitive {
  private:
   Definition definition_;
 };
+
+/// Returns the primitive's definition if it is of this kind, and otherwise null.
+template <class Definition>
+const Definition* as(const Primitive* primitive) {
+  if (primitive == nullptr || typeid(*primitive) != typeid(PrimitiveOf<Definition>)) return nullptr;
+  return &static_cast<const PrimitiveOf<Definition>*>(primitive)->definition();
+}
 
 }  // namespace xp::detail

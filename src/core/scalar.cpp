@@ -61,6 +61,7 @@ Scalar ScalarAccess::load(DType dtype, const void* element) {
 }
 
 std::string ScalarAccess::text(const Scalar& scalar) {
+  if (const auto size = symbolic(scalar)) return size->text();
   if (scalar.is_huge_)
     return std::isinf(scalar.real_) ? "an integer above 2^1024 in size" : shortest(scalar.real_);
   switch (scalar.kind_) {
@@ -95,6 +96,7 @@ bool Scalar::try_store(DType dtype, void* element) const {
 }
 
 void Scalar::store(const char* call, const char* argument, DType dtype, void* element) const {
+  if (is_symbolic_) detail::throw_frozen_size(call, static_cast<std::int64_t>(bits_));
   if (!try_store(dtype, element))
     detail::fail<OverflowError>(call, argument, " = ", *this, " does not fit ", dtype);
 }

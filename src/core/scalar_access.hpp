@@ -2,9 +2,10 @@
 
 // This header gives the library access to the private parts of a Scalar.
 
+#include <optional>
 #include <string>
 
-#include "xp/scalar.hpp"
+#include "core/extent.hpp"
 
 namespace xp::detail {
 
@@ -23,12 +24,22 @@ struct ScalarAccess {
     return element;
   }
 
-  static bool fits(const Scalar& scalar, DType dtype) {
-    ElementBytes element;
-    return scalar.try_store(dtype, element.bytes);
+  /// Returns the size that a scalar stands for, if that is symbolic.
+  static std::optional<Extent> symbolic(const Scalar& scalar) {
+    if (!scalar.is_symbolic_) return std::nullopt;
+    return static_cast<std::int64_t>(scalar.bits_);
   }
 
-  static bool is_nonzero(const Scalar& scalar) { return scalar.real_ != 0 || scalar.imag_ != 0; }
+  /// A symbolic size is taken to fit, and is checked when the program runs.
+  static bool fits(const Scalar& scalar, DType dtype) {
+    ElementBytes element;
+    return scalar.is_symbolic_ || scalar.try_store(dtype, element.bytes);
+  }
+
+  static bool is_nonzero(const Scalar& scalar) {
+    if (scalar.is_symbolic_) throw_frozen_size("xp::Scalar", symbolic(scalar)->code());
+    return scalar.real_ != 0 || scalar.imag_ != 0;
+  }
   static bool is_negative(const Scalar& scalar) { return scalar.real_ < 0; }
 
   static Scalar load(DType dtype, const void* element);

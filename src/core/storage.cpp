@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/capture.hpp"
 #include "core/geometry.hpp"
 #include "core/runtime.hpp"
 #include "xp/detail/ops.hpp"
@@ -67,6 +68,7 @@ Array share(const Descriptor& descriptor, void* owner, void (*release)(void*),
 }
 
 Region region_of(const Array& array) {
+  if (is_placeholder(array)) return {};
   if (array.size() == 0 || array.data() == nullptr) return {bytes_of(array), bytes_of(array)};
   const Span span = span_of(array.shape(), array.strides());
   const int item = itemsize(array.dtype());
@@ -82,11 +84,13 @@ bool is_sole_owner(const Array& array) {
 }
 
 Array alias_of(const Array& array) {
+  if (is_placeholder(array)) return Capture::required("xp").alias_of(array, false);
   return ArrayAccess::make(ArrayAccess::descriptor(array),
                            std::make_shared<AliasStorage>(owner_of(array), region_of(array)));
 }
 
 Array unaliased(const Array& array) {
+  if (is_placeholder(array)) return Capture::required("xp").snapshot_of(array);
   return ArrayAccess::make(ArrayAccess::descriptor(array), owner_of(array));
 }
 

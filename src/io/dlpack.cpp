@@ -12,7 +12,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "core/call.hpp"
+#include "core/capture.hpp"
 #include "core/message.hpp"
 #include "core/runtime.hpp"
 #include "core/storage.hpp"
@@ -177,6 +177,7 @@ struct Exported {
 
 template <class Managed>
 Managed* export_tensor(const char* name, const Array& x) {
+  require_elements(name, x);
   const Call call(name, {{"x", &x}});
   // The consumer cannot know xp's instance, so the work queued there must end first.
   runtime::fence(call.instance());

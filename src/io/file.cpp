@@ -26,7 +26,7 @@ constexpr std::size_t most_bytes_at_once = std::size_t{1} << 30;
 }
 
 void write_all(const char* context, const FileDescriptor& file,
-               std::initializer_list<std::string_view> parts) {
+               const std::vector<std::string_view>& parts) {
   for (std::string_view rest : parts) {
     while (!rest.empty()) {
       const ssize_t written =
@@ -75,7 +75,7 @@ void InputFile::read(std::int64_t offset, char* to, std::int64_t bytes) const {
 }
 
 void replace_file(const char* context, const std::string& path,
-                  std::initializer_list<std::string_view> parts) {
+                  const std::vector<std::string_view>& parts) {
   struct stat old{};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (!exists && (errno != ENOENT || path.empty())) throw_system_error(context, "open the file");

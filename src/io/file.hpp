@@ -4,9 +4,9 @@
 // begins with `context`.
 
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace xp::detail {
 
@@ -46,6 +46,6 @@ class InputFile {
 /// afterwards, or it is as it was. This follows symbolic links and keeps the permissions. A pipe or
 /// a device is written directly.
 void replace_file(const char* context, const std::string& path,
-                  std::initializer_list<std::string_view> parts);
+                  const std::vector<std::string_view>& parts);
 
 }  // namespace xp::detail

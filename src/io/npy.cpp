@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <string>
 
+#include "core/capture.hpp"
 #include "core/runtime.hpp"
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
@@ -25,6 +26,7 @@ void make_native(const NpyHeader& header, char* bytes, int64_t count) {
 }  // namespace
 
 Array load_npy(const std::string& path, Destination destination) {
+  const CaptureSwitch paused(nullptr);
   const Call call("xp::load", {}, destination);
   const std::string context = join({call.name(), ": ", path});
   const InputFile file(context.c_str(), path);
@@ -56,14 +58,13 @@ Array load_npy(const std::string& path, Destination destination) {
 }
 
 void save_npy(const std::string& path, const Array& x) {
+  const CaptureSwitch paused(nullptr);
   const Call call("xp::save", {{"x", &x}});
   const bool fortran_order = !is_dense(x) && is_dense(x, Order::column_major);
   const Order order = fortran_order ? Order::column_major : Order::row_major;
   const Array dense = x.space() == Space::host && is_dense(x, order) ? x : on_host(call, x, order);
-  const std::string_view elements(bytes_of(dense),
-                                  static_cast<std::size_t>(dense.size() * itemsize(dense.dtype())));
   replace_file(join({call.name(), ": ", path}).c_str(), path,
-               {format_npy_header(x.dtype(), x.shape(), fortran_order), elements});
+               {format_npy_header(x.dtype(), x.shape(), fortran_order), bytes_in(dense)});
 }
 
 }  // namespace xp::detail

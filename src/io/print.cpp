@@ -74,6 +74,8 @@ class Printer {
 }  // namespace detail
 
 std::string to_string(const Array& x) {
+  if (detail::is_placeholder(x))
+    return detail::join({"<captured ", x.dtype(), " ", x.shape(), ">"});
   using namespace detail;
   if (x.size() == 0) return "[]";
   const Call call("xp::to_string", {{"x", &x}});

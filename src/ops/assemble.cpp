@@ -4,19 +4,24 @@
 
 #include "ops/promoting.hpp"
 #include "primitives/copies.hpp"
+#include "primitives/searching.hpp"
 
 namespace xp {
 namespace detail {
 namespace {
 
-int64_t checked_product(const Call& call, int64_t extent, int64_t times) {
-  if (times < 0) fail<ValueError>(call.name(), "a count of ", times, " is negative");
-  return size_of(call.name(), {extent, times});
-}
-
 // Repeats the whole axis, or else each of its entries.
-Array repeat_groups(const Call& call, const Array& x, int axis, bool whole_axis, int64_t times) {
-  const Shape shape = with_extent(x.shape(), axis, checked_product(call, x.shape()[axis], times));
+Array repeat_groups(const Call& call, const Array& x, int axis, bool whole_axis, Extent times) {
+  if (times.is_negative()) fail<ValueError>(call.name(), "a count of ", times, " is negative");
+  const Shape shape =
+      with_extent(x.shape(), axis, size_of(call.name(), {extent_of(x, axis), times}));
+  // A program streams along a symbolic axis only while that is apart from those before it.
+  if (is_capturing() && x.ndim() < max_rank) {
+    const int added = whole_axis ? axis : axis + 1;
+    const Array lines = expand_dims(x, added);
+    return reshape(broadcast_to(lines, with_extent(lines.shape(), added, times)), shape,
+                   {.copy = true});
+  }
   const int split = whole_axis ? axis : axis + 1;
   const int64_t outer = size_of(call.name(), slice_axes(x.shape(), 0, split));
   const int64_t inner = size_of(call.name(), slice_axes(x.shape(), split, x.ndim()));
@@ -27,11 +32,27 @@ Array repeat_groups(const Call& call, const Array& x, int axis, bool whole_axis,
 Array triangle(const char* name, const Array& x, int64_t k, bool upper) {
   const Call call(name, {{"x", &x}});
   require_matrices(name, "x", x);
-  if (x.size() == 0) return dense_copy(x, x.dtype());
-  const int64_t rows = x.extent(-2);
-  const int64_t columns = x.extent(-1);
-  const Array diagonal = iota(call, rows)(ellipsis, newaxis) + std::clamp(k, -rows, columns);
-  return where(upper ? iota(call, columns) >= diagonal : iota(call, columns) <= diagonal, x, false);
+  if (is_empty(x.shape())) return dense_copy(x, x.dtype());
+  // No axis is as long as this bound, which keeps the sum from overflowing.
+  constexpr int64_t bound = int64_t{1} << 62;
+  const Array diagonal = iota(call, extent_of(x, -2))(ellipsis, newaxis) +
+                         scalar_of(is_size_code(k) ? k : std::clamp(k, -bound, bound));
+  const Array columns = iota(call, extent_of(x, -1));
+  return where(upper ? columns >= diagonal : columns <= diagonal, x, false);
+}
+
+Array roll_along(const Call& call, const Array& x, int axis, Extent shift) {
+  const Extent length = extent_of(x, axis);
+  if (length.is_symbolic() || shift.is_symbolic()) {
+    const Array places = iota(call, length);
+    const Array behind = filled_with(call, {}, int64, scalar_of(shift)) % scalar_of(length);
+    return take_valid(x, (places - behind) % scalar_of(length), axis);
+  }
+  int64_t tail = length == 0 ? 0 : shift.code() % length.code();
+  if (tail < 0) tail += length.code();
+  return concat(
+      {slice_along(x, axis, slice(length - tail, {})), slice_along(x, axis, slice(length - tail))},
+      {axis});
 }
 
 }  // namespace
@@ -70,18 +91,13 @@ Array repeat(const Array& x, const ArrayOrScalar& repeats, const RepeatOptions& 
   const int axis = resolve_axis(call.name(), "axis", options.axis.value_or(0), source.ndim());
   if (!is_integer(dtype_like(repeats).dtype))
     fail<TypeError>(call.name(), "repeats must hold integers, not ", dtype_like(repeats).dtype);
-  if (repeats.array() == nullptr)
+  if (repeats.array() == nullptr) {
+    const std::optional<Extent> size = ScalarAccess::symbolic(repeats.scalar());
     return repeat_groups(call, source, axis, false,
-                         as_array(call, "repeats", repeats, int64).item<int64_t>());
-
-  const int64_t length = source.shape()[axis];
-  const IndexSummary range = kernels::summarize(call, *repeats.array());
-  if (range.lowest < 0)
-    fail<ValueError>(call.name(), "repeats holds the negative count ", range.lowest);
-  checked_product(call, length, std::max<int64_t>(range.highest, 0));
-  const Array ends = cumulative_sum(broadcast_to(*repeats.array(), {length}), {.dtype = int64});
-  const Array positions = iota(call, length > 0 ? ends(-1).item<int64_t>() : 0);
-  return take_valid(source, searchsorted(ends, positions, {.side = "right"}), axis);
+                         size ? *size : as_array(call, "repeats", repeats, int64).item<int64_t>());
+  }
+  const Array counts = broadcast_to(*repeats.array(), {extent_of(source, axis)});
+  return take_valid(source, apply(call, primitives::RepeatPositions{}, {&counts}), axis);
 }
 
 Array roll(const Array& x, const Axes& shift, const AxesOption& options) {
@@ -95,12 +111,7 @@ Array roll(const Array& x, const Axes& shift, const AxesOption& options) {
   Array y = x;
   for (int k = 0; k < axes.size(); ++k) {
     const int axis = resolve_axis(call.name(), "axis", axes[k], x.ndim());
-    const int64_t length = x.shape()[axis];
-    int64_t tail = length == 0 ? 0 : shifts[shifts.size() == 1 ? 0 : k] % length;
-    if (tail < 0) tail += length;
-    y = concat({slice_along(y, axis, slice(length - tail, {})),
-                slice_along(y, axis, slice(length - tail))},
-               {axis});
+    y = roll_along(call, y, axis, extent_of(shifts, shifts.size() == 1 ? 0 : k));
   }
   return y;
 }
@@ -111,8 +122,8 @@ Array tile(const Array& x, const Shape& repetitions) {
   while (y.ndim() < repetitions.size()) y = expand_dims(y, 0);
   bool copied = false;
   for (int k = repetitions.size() - 1; k >= 0; --k) {
-    if (repetitions[k] == 1) continue;
-    y = repeat_groups(call, y, y.ndim() - repetitions.size() + k, true, repetitions[k]);
+    if (extent_of(repetitions, k) == 1) continue;
+    y = repeat_groups(call, y, y.ndim() - repetitions.size() + k, true, extent_of(repetitions, k));
     copied = true;
   }
   return copied ? y : dense_copy(y, y.dtype());
@@ -135,15 +146,16 @@ std::vector<Array> meshgrid(const std::vector<Array>& arrays, const MeshgridOpti
   Shape ones;
   for (const Array& array : arrays) {
     require_rank(call, "each array", array, 1);
-    shape.push_back(array.size());
+    shape.push_back(extent_of(array, 0));
     ones.push_back(1);
   }
   const bool swaps = options.indexing == "xy" && shape.size() > 1;
-  if (swaps) std::swap(shape[0], shape[1]);
+  if (swaps)
+    shape = with_extent(with_extent(shape, 0, extent_of(shape, 1)), 1, extent_of(shape, 0));
   std::vector<Array> grids = arrays;
   for (int k = 0; k < shape.size(); ++k) {
     const Array line =
-        reshape(grids[k], with_extent(ones, swaps && k < 2 ? 1 - k : k, grids[k].size()));
+        reshape(grids[k], with_extent(ones, swaps && k < 2 ? 1 - k : k, extent_of(grids[k], 0)));
     grids[k] = dense_copy(broadcast_to(line, shape), line.dtype());
   }
   return grids;

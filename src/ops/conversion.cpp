@@ -41,8 +41,12 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   require_casts(call, x.dtype(), dtype);
   const Space space = destination.factory != nullptr ? destination.factory->space
                                                      : (stays ? x.space() : call.memory());
-  const bool needs_copy =
-      is_placed || conversion.literal || dtype != x.dtype() || space != x.space();
+  // A placeholder is in no space. An array that a captured function makes from a list must be one,
+  // so that the function can write to it.
+  const bool moves = is_capturing()
+                         ? !is_placeholder(x) && conversion.copy != false && conversion.to_instance
+                         : space != x.space();
+  const bool needs_copy = is_placed || conversion.literal || dtype != x.dtype() || moves;
   if (needs_copy && conversion.copy == false) {
     if (conversion.literal)
       fail<ValueError>(call.name(), "copy = false, but a container or scalar is always copied");
@@ -52,7 +56,8 @@ Array convert(const Array& x, const Conversion& conversion, Destination destinat
   if (!needs_copy && conversion.copy != true) return x;
 
   if (conversion.literal) require_each_fits(call.name(), x, dtype);
-  const Array source = conversion.detaches && has_history(&x) ? x.detach() : x;
+  const Array source =
+      conversion.detaches && (has_history(&x) || is_placeholder(x)) ? x.detach() : x;
   Array y = apply(call, primitives::Convert{dtype}, {&source}, destination);
   // The container may be a temporary, so the copy must be over before the call returns.
   if (conversion.literal) runtime::fence(call.instance());
@@ -77,6 +82,8 @@ void throw_ragged(const char* name, int axis, int64_t expected, int64_t found) {
 
 Scalar Array::only_element() const {
   const detail::Call call("xp::Array::item", {{"the array", this}});
+  if (detail::is_placeholder(*this))
+    return detail::Capture::required(call.name()).value_of(call.name(), *this).only_element();
   if (size() != 1)
     detail::fail<ShapeError>(call.name(), "the array must have one element, but has shape ",
                              shape());

@@ -7,6 +7,8 @@ namespace {
 
 Array filled(const Creation& creation, DType kind, const Scalar& value) {
   const CreationCall call(creation, kind);
+  if (ScalarAccess::symbolic(value))
+    return call.composed(filled_with(call, creation.shape, call.dtype(), value));
   return call.full(creation.shape, call.element("value", value));
 }
 
@@ -23,6 +25,9 @@ Array make_full(const Creation& creation, const Scalar& value) {
 
 Array make_empty_strided(const Creation& creation, const Strides& strides) {
   const CreationCall call(creation, float64);
+  if (is_capturing())
+    fail<StateError>(call.name(),
+                     "it cannot be captured, since a program's arrays have no strides");
   if (std::ranges::any_of(strides, [](int64_t stride) { return stride < 0; })) {
     fail<ValueError>(call.name(), "the strides ", strides, " must not be negative");
   }

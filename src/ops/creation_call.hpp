@@ -1,7 +1,7 @@
 #pragma once
 
+#include "primitives/composition.hpp"
 #include "primitives/creation.hpp"
-#include "primitives/operands.hpp"
 #include "xp/detail/creation_ops.hpp"
 #include "xp/precision.hpp"
 
@@ -18,7 +18,7 @@ class CreationCall : public Call {
     if (creation.destination.out != nullptr) dtype_ = creation.destination.out->dtype();
     if (creation.like != nullptr) dtype_ = creation.like->dtype();
     dtype_ = creation.dtype.value_or(dtype_);
-    checked_bytes(name(), creation.shape, dtype_);
+    size_of(name(), creation.shape, dtype_);
   }
 
   DType dtype() const { return dtype_; }
@@ -39,6 +39,10 @@ class CreationCall : public Call {
   template <class Definition>
   Array make(const Definition& primitive) const {
     return apply(*this, primitive, {}, creation_.destination);
+  }
+  /// Hands over a result that was composed of other calls, in the dtype of this one.
+  Array composed(const Array& y) const {
+    return deliver(*this, dense_copy(y, dtype_), creation_.destination);
   }
   /// Without an element, the memory is left uninitialised.
   Array full(const Shape& shape, std::optional<ElementBytes> element = std::nullopt) const {

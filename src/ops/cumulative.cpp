@@ -32,13 +32,14 @@ Array cumulative_prod(const Array& x, const CumulativeOptions& options) {
 Array diff(const Array& x, const DiffOptions& options) {
   const Call call("xp::diff", {{"x", &x}});
   const int axis = resolve_axis(call.name(), "axis", options.axis, x.ndim());
-  if (options.n < 0) fail<ValueError>(call.name(), "n = ", int64_t{options.n}, " is negative");
+  if (fixed_size(call.name(), options.n) < 0)
+    fail<ValueError>(call.name(), "n = ", int64_t{options.n}, " is negative");
   std::vector<Array> parts;
   if (options.prepend) parts.push_back(*options.prepend);
   parts.push_back(x);
   if (options.append) parts.push_back(*options.append);
   Array y = parts.size() > 1 || options.n == 0 ? concat(parts, {axis}) : x;
-  if (options.n >= y.shape()[axis] || y.size() == 0) {
+  if ((Extent(options.n) - extent_of(y, axis)).is_never_negative() || is_empty(y.shape())) {
     return dense_copy(slice_along(y, axis, slice(options.n, {})), y.dtype());
   }
   for (int64_t pass = 0; pass < options.n; ++pass) {

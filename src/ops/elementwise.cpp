@@ -63,6 +63,10 @@ class Elementwise {
   }
 
   const Array* number(int k, const Scalar& given) {
+    if (ScalarAccess::symbolic(given)) {
+      return &numbers_[k].emplace(
+          number_operand(call_, "a size", given, is_bool(map_.dtype) ? int64 : map_.dtype));
+    }
     const Scalar value = traits(map_.function).domain == Domain::logical
                              ? Scalar(ScalarAccess::is_nonzero(given))
                              : given;
@@ -97,7 +101,8 @@ Array elementwise(Function function, const ArrayOrScalar& a, const ArrayOrScalar
   }
   const bool squares = function == Function::pow && a.array() != nullptr &&
                        is_inexact(a.array()->dtype()) && b->array() == nullptr &&
-                       !is_complex(b->scalar().kind()) && b->scalar().as<double>() == 2;
+                       !is_complex(b->scalar().kind()) && !ScalarAccess::symbolic(b->scalar()) &&
+                       b->scalar().as<double>() == 2;
   const ArrayOrScalar* const operands[] = {&a, b, c};
   return Elementwise(traits(function).name, squares ? Function::square : function, operands)
       .into_new();
@@ -143,6 +148,12 @@ Array clip(const Array& x, const ClipOptions& options) {
   return is_float(y.dtype()) == is_float(x.dtype()) ? cast_to(y, x.dtype()) : y;
 }
 
-Array::operator bool() const { return detail::ScalarAccess::is_nonzero(only_element()); }
+Array::operator bool() const {
+  if (detail::is_placeholder(*this)) {
+    constexpr const char* call = "the truth value of an xp::Array";
+    return static_cast<bool>(detail::Capture::required(call).value_of(call, *this));
+  }
+  return detail::ScalarAccess::is_nonzero(only_element());
+}
 
 }  // namespace xp

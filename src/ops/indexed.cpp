@@ -61,7 +61,7 @@ Array bincount(const IndexOperand& x, const Array* weights, const BincountOption
   std::optional<int64_t> bins;
   if (destination.out != nullptr) {
     require_rank(call, "out", *destination.out, 1);
-    bins = destination.out->shape()[0];
+    bins = extent_of(*destination.out, 0).code();
   }
   const Indexing indexing(x, {options.indices, options.deterministic});
   return apply(call, primitives::Bincount{options.minlength, bins, indexing}, {&x.array, weights},

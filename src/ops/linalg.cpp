@@ -23,7 +23,7 @@ Array linalg::solve(const Array& x1, const Array& x2) {
 Array linalg::inv(const Array& x) {
   const Call call("xp::linalg::inv", {{"x", &x}});
   primitives::square_batch(call.name(), "x", x);
-  const Array positions = iota(call, x.extent(-1));
+  const Array positions = iota(call, extent_of(x, -1));
   return solve(x, positions(ellipsis, newaxis) == positions);
 }
 
@@ -41,7 +41,7 @@ Array linalg::vector_norm(const Array& x, const NormOptions& options) {
   if (ord == 0) {
     const Array is_counted = cast_to(values, bool_);
     // A count is flat, but must stay on the tape, as the sign does.
-    const bool is_followed = is_tracked(&values) && is_float(values.dtype());
+    const bool is_followed = (is_tracked(&values) || is_capturing()) && is_float(values.dtype());
     return sum(is_followed ? where(is_counted, 1, abs(sign(values))) : is_counted, summed);
   }
   if (ord == 2) {
@@ -50,9 +50,11 @@ Array linalg::vector_norm(const Array& x, const NormOptions& options) {
     const Array y = apply(call, primitives::Norm{axes}, {&sizes});
     return options.keepdims ? y : squeeze(y, axes);
   }
-  if (ord == 1 || (ord > 0 && values.size() == 0)) return sum(abs(values), summed);
+  if (ord == 1 || (ord > 0 && is_empty(values.shape()))) return sum(abs(values), summed);
   if (std::isinf(ord)) return (ord > 0 ? max : min)(abs(values), {options.axis, options.keepdims});
-  if (!is_tracked(&values)) return pow(sum(pow(abs(values), ord), summed), 1 / ord);
+  // A program may be called on a tape later.
+  if (!is_tracked(&values) && !is_capturing())
+    return pow(sum(pow(abs(values), ord), summed), 1 / ord);
 
   // A power of 0 may have no finite slope, so zeros stay out of both powers and get the gradient 0.
   const auto power = [](const Array& base, double exponent) {

@@ -225,6 +225,7 @@ class GraphBuilder {
 
 std::shared_ptr<const GraphState> make_neighbour_graph(const NeighbourInput& input,
                                                        const NeighbourOptions& options) {
+  const CaptureSwitch paused(nullptr);
   return GraphBuilder(input, options).build();
 }
 

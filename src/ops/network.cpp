@@ -33,7 +33,7 @@ Array residual_layer(const Call& call, const Array& x, const Array& weight, cons
                      Activation activation) {
   const int64_t inputs = weight.shape()[0];
   const int64_t outputs = weight.shape()[1];
-  if (x.extent(-1) != inputs || inputs == 0 || outputs == 0 || outputs % inputs != 0) {
+  if (extent_of(x, -1) != inputs || inputs == 0 || outputs == 0 || outputs % inputs != 0) {
     fail<ShapeError>(call.name(), "x has shape ", x.shape(), " and weight ", weight.shape(),
                      ", but a residual needs a whole number of outputs for each input");
   }
@@ -52,7 +52,7 @@ Array linear_layer(const Array& x, const Array& weight, const Array* bias,
   require_axes(call, "x", x);
   require_floats(call, "weight", weight);
   require_rank(call, "weight", weight, 2);
-  require_one_each(call, "bias", bias, weight.shape()[1]);
+  require_one_each(call, "bias", bias, extent_of(weight, 1));
   return options.residual ? residual_layer(call, x, weight, bias, options.activation)
                           : dense_layer(call, x, weight, bias, options.activation);
 }
@@ -73,10 +73,10 @@ Array softmax(const Array& x, const AxisOption<-1>& options) {
   const Call call("xp::softmax", {{"x", &x}});
   require_floats(call, "x", x);
   const int axis = resolve_axis(call.name(), "axis", options.axis, x.ndim());
-  if (x.size() == 0) return dense_copy(x, x.dtype());
+  if (is_empty(x.shape())) return dense_copy(x, x.dtype());
   const Array lines = moveaxis(x, axis, -1);
   // Dense lines are the rows of a CRS matrix, whose softmax takes one pass.
-  if (is_dense(lines)) {
+  if (!is_capturing() && is_dense(lines)) {
     const int64_t length = x.shape()[axis];
     const Array y = sparse_softmax({iota(call, x.size() / length + 1) * length},
                                    reshape(lines, {-1}), {.check = false}, {});

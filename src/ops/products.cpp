@@ -67,8 +67,9 @@ Array vecdot(const Array& x1, const Array& x2, const AxisOption<-1>& options) {
   const int rank = std::max(x1.ndim(), x2.ndim());
   const Array a = along_last(call, "x1", x1, options.axis, rank);
   const Array b = along_last(call, "x2", x2, options.axis, rank);
-  if (a.extent(-1) != b.extent(-1))
-    fail<ShapeError>(call.name(), "the vectors have lengths ", a.extent(-1), " and ", b.extent(-1));
+  if (extent_of(a, -1) != extent_of(b, -1))
+    fail<ShapeError>(call.name(), "the vectors have lengths ", extent_of(a, -1), " and ",
+                     extent_of(b, -1));
   const Array products = (is_complex(a.dtype()) ? conj(a) : a) * b;
   return sum(products, {.axis = -1, .dtype = products.dtype()});
 }
@@ -78,9 +79,9 @@ Array linalg::cross(const Array& x1, const Array& x2, const AxisOption<-1>& opti
   const int rank = std::max(x1.ndim(), x2.ndim());
   const Array a = along_last(call, "x1", x1, options.axis, rank);
   const Array b = along_last(call, "x2", x2, options.axis, rank);
-  if (a.extent(-1) != 3 || b.extent(-1) != 3)
-    fail<ShapeError>(call.name(), "the vectors have lengths ", a.extent(-1), " and ", b.extent(-1),
-                     ", not 3");
+  if (extent_of(a, -1) != 3 || extent_of(b, -1) != 3)
+    fail<ShapeError>(call.name(), "the vectors have lengths ", extent_of(a, -1), " and ",
+                     extent_of(b, -1), ", not 3");
   const auto component = [&](int i, int j) {
     return a(ellipsis, i) * b(ellipsis, j) - a(ellipsis, j) * b(ellipsis, i);
   };

@@ -19,6 +19,11 @@ using Kind = primitives::Random::Kind;
 // The generator advances only once the numbers have been drawn.
 Array draw(const CreationCall& call, const Shape& shape, Generator& generator, Kind kind,
            uint64_t low = 0, uint64_t width = 0) {
+  if (is_capturing()) {
+    fail<StateError>(call.name(),
+                     "it cannot be captured, since every run would give the same numbers; draw "
+                     "them outside, and pass them as an input");
+  }
   Generator::State state = generator.state();
   if (state.calls == most_random_calls)
     fail<StateError>(call.name(),

@@ -33,7 +33,7 @@ Array reshape(const Array& x, const Shape& shape, const CopyOptions& options) {
     const Call call(name, {{"x", &x}});
     return reshape(dense_copy(x, x.dtype()), complete);
   }
-  if (!primitives::strides_for(x, complete)) {
+  if (!is_placeholder(x) && !primitives::strides_for(x, complete)) {
     fail<ValueError>(name, "copy = false, but x of shape ", x.shape(), " and strides ", x.strides(),
                      " must be copied to take the shape ", complete);
   }
@@ -70,7 +70,7 @@ Array expand_dims(const Array& x, const Axes& axis) {
   const AxisSet added = axis_set(resolve_axes(name, "axis", axis, rank));
   Shape shape;
   for (int position = 0, next = 0; position < rank; ++position)
-    shape.push_back(added[position] ? 1 : x.shape()[next++]);
+    shape.push_back(added[position] ? Extent(1) : extent_of(x, next++));
   return reshape(x, shape);
 }
 
@@ -81,8 +81,8 @@ Array squeeze(const Array& x, const Axes& axis) {
   Shape shape;
   for (int position = 0; position < x.ndim(); ++position) {
     if (!removed[position]) {
-      shape.push_back(x.shape()[position]);
-    } else if (x.shape()[position] != 1) {
+      shape.push_back(extent_of(x, position));
+    } else if (extent_of(x, position) != 1) {
       fail<ShapeError>(name, "axis ", position, " of x, of shape ", x.shape(),
                        ", does not have extent 1");
     }
@@ -122,11 +122,13 @@ Array moveaxis(const Array& x, const Axes& source, const Axes& destination) {
 }
 
 std::vector<Array> unstack(const Array& x, const AxisOption<0>& options) {
-  const int axis = resolve_axis(begin_view("xp::unstack"), "axis", options.axis, x.ndim());
+  const char* name = begin_view("xp::unstack");
+  const int axis = resolve_axis(name, "axis", options.axis, x.ndim());
+  const int64_t count = fixed_size(name, extent_of(x, axis).code());
   const Array leading = moveaxis(x, axis, 0);
   std::vector<Array> slices;
-  slices.reserve(static_cast<std::size_t>(x.shape()[axis]));
-  for (int64_t k = 0; k < x.shape()[axis]; ++k) slices.push_back(leading(k));
+  slices.reserve(static_cast<std::size_t>(count));
+  for (int64_t k = 0; k < count; ++k) slices.push_back(leading(k));
   return slices;
 }
 

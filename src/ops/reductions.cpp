@@ -16,18 +16,27 @@ Array reduce(const Call& call, Function function, const Array& x, const Axes& gi
   return apply(call, primitives::Reduce{function, axes, dtype, keepdims}, {&x});
 }
 
-int64_t count_along(const Call& call, const Array& x, const Axes& axes) {
-  Shape extents;
-  for (const int64_t axis : resolve_axes(call.name(), "axis", axes, x.ndim()))
-    extents.push_back(x.shape()[static_cast<int>(axis)]);
-  return size_of(call.name(), extents);
+Extent count_along(const Call& call, const Array& x, const Axes& axes) {
+  return primitives::count_along(call.name(), x.shape(),
+                                 resolve_axes(call.name(), "axis", axes, x.ndim()));
 }
 
 Array extreme(const char* name, Function function, const Array& x, const ReduceOptions& options) {
   const Call call(name, {{"x", &x}});
   require_ordered(call, "x", x);
-  require_choices(call, x, options.axis);
-  return reduce(call, function, x, options.axis, x.dtype(), options.keepdims);
+  const Shape axes = resolve_axes(call.name(), "axis", options.axis, x.ndim());
+  return apply(call, primitives::Reduce{function, axes, x.dtype(), options.keepdims, true}, {&x});
+}
+
+// Returns the count less the correction, or NaN unless that is positive.
+ArrayOrScalar degrees_of_freedom(const Call& call, Extent count, double correction, DType dtype) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  if (count.is_symbolic()) {
+    const Array degrees = filled_with(call, {}, float64, scalar_of(count)) - correction;
+    return cast_to(where(degrees > 0, degrees, nan), dtype);
+  }
+  const double degrees = static_cast<double>(count.code()) - correction;
+  return degrees > 0 ? degrees : nan;
 }
 
 Array total(const char* name, Function function, const Array& x, const SumOptions& options) {
@@ -37,11 +46,6 @@ Array total(const char* name, Function function, const Array& x, const SumOption
 }
 
 }  // namespace
-
-void require_choices(const Call& call, const Array& x, const Axes& axes) {
-  if (count_along(call, x, axes) > 0) return;
-  fail<ValueError>(call.name(), "x has shape ", x.shape(), ", so there is nothing to choose from");
-}
 
 DType summed_dtype(const Call& call, const Array& x, std::optional<DType> named) {
   if (named && (is_bool(*named) || !casts_to(x.dtype(), *named)))
@@ -76,7 +80,7 @@ Array mean(const Array& x, const ReduceOptions& options) {
   const Call call("xp::mean", {{"x", &x}});
   const Array sums =
       reduce(call, Function::add, x, options.axis, at_least_float(x.dtype()), options.keepdims);
-  return sums / count_along(call, x, options.axis);
+  return sums / scalar_of(count_along(call, x, options.axis));
 }
 
 Array var(const Array& x, const VarianceOptions& options) {
@@ -84,10 +88,9 @@ Array var(const Array& x, const VarianceOptions& options) {
   const Array values = cast_to(x, at_least_float(x.dtype()));
   Array deviations = values - mean(values, {options.axis, true});
   if (is_complex(x.dtype())) deviations = abs(deviations);
-  const double divisor =
-      static_cast<double>(count_along(call, x, options.axis)) - options.correction;
-  return sum(square(deviations), {.axis = options.axis, .keepdims = options.keepdims}) /
-         (divisor > 0 ? divisor : std::numeric_limits<double>::quiet_NaN());
+  return divide(sum(square(deviations), {.axis = options.axis, .keepdims = options.keepdims}),
+                degrees_of_freedom(call, count_along(call, x, options.axis), options.correction,
+                                   deviations.dtype()));
 }
 
 Array std(const Array& x, const VarianceOptions& options) {

@@ -1,6 +1,5 @@
 #include "primitives/searching.hpp"
 #include "ops/comparison.hpp"
-#include "ops/reductions.hpp"
 
 namespace xp {
 namespace detail {
@@ -12,11 +11,11 @@ Array position_of(const char* name, Function extreme, const Array& given,
   require_ordered(call, "x", given);
   const Array x = options.axis ? given : reshape(given, {-1});
   const int axis = resolve_axis(name, "axis", options.axis.value_or(0), x.ndim());
-  require_choices(call, x, axis);
   Shape shape;
   for (int other = 0; other < given.ndim(); ++other) {
     const bool reduced = !options.axis || other == axis;
-    if (options.keepdims || !reduced) shape.push_back(reduced ? 1 : given.shape()[other]);
+    if (options.keepdims || !reduced)
+      shape.push_back(reduced ? Extent(1) : extent_of(given, other));
   }
   return reshape(apply(call, primitives::FindExtreme{extreme, axis}, {&x}), shape);
 }
@@ -36,14 +35,15 @@ class Runs {
     order_ = order_of_values(flat);
     sorted_ = take_valid(flat, order_, 0);
     const Array changes = sorted_(slice(1, {})) != sorted_(slice(-1));
-    begins_ = concat({filled_with(call_, {flat.size() > 0 ? 1 : 0}, bool_, true), changes});
+    begins_ = concat({filled_with(call_, {smaller(extent_of(flat, 0), 1)}, bool_, true), changes});
     starts_ = apply(call_, primitives::TruePositions{}, {&begins_});
   }
 
   Array values() const { return take_valid(sorted_, starts_, 0); }
   Array first_indices() const { return take_valid(order_, starts_, 0); }
   Array counts() const {
-    return diff(starts_, {.append = filled_with(call_, {1}, int64, order_.size())});
+    return diff(starts_,
+                {.append = filled_with(call_, {1}, int64, scalar_of(extent_of(order_, 0)))});
   }
 
   Array inverse() const {
@@ -82,8 +82,9 @@ std::vector<Array> nonzero(const Array& x) {
   std::vector<Array> coordinates(static_cast<std::size_t>(x.ndim()));
   coordinates[0] = apply(call, primitives::TruePositions{}, {&mask});
   for (int axis = x.ndim() - 1; axis > 0; --axis) {
-    const Array outer = floor_divide(coordinates[0], x.shape()[axis]);
-    coordinates[axis] = coordinates[0] - outer * x.shape()[axis];
+    const Scalar extent = scalar_of(extent_of(x, axis));
+    const Array outer = floor_divide(coordinates[0], extent);
+    coordinates[axis] = coordinates[0] - outer * extent;
     coordinates[0] = outer;
   }
   return coordinates;
@@ -101,7 +102,7 @@ Array searchsorted(const Array& x1, const ArrayOrScalar& x2, const SearchOptions
   if (const auto number = stand_in_for(x2, x1)) return searchsorted(x1, *number, options);
   if (const auto mixed = mixed_signs(x2, x1))
     return where(mixed->fits, searchsorted(x1, mixed->values, options),
-                 mixed->rest_is_below ? 0 : x1.size());
+                 scalar_of(mixed->rest_is_below ? 0 : extent_of(x1, 0)));
   const DType dtype = common_dtype(x1, x2);
   const Array values = as_array(call, "x2", x2, dtype);
   const Array sorted = cast_to(options.sorter ? take(x1, {*options.sorter}, 0, {}, {}) : x1, dtype);
@@ -148,14 +149,21 @@ Array isin(const ArrayOrScalar& x1, const ArrayOrScalar& x2, const IsinOptions& 
   const Array elements = cast_to(*x1.array(), dtype);
   Array flat = reshape(elements, {-1});
   Array set = reshape(cast_to(*x2.array(), dtype), {-1});
-  if (set.size() == 0) return filled_with(call, elements.shape(), bool_, options.invert);
+  if (is_empty(set.shape())) return filled_with(call, elements.shape(), bool_, options.invert);
   if (is_complex(dtype)) {  // these have no order to search by, so number them
     const Array numbers = unique_inverse(concat({flat, set})).inverse_indices;
-    set = numbers(slice(flat.size(), {}));
-    flat = numbers(slice(flat.size()));
+    set = numbers(slice(extent_of(flat, 0), {}));
+    flat = numbers(slice(extent_of(flat, 0)));
   }
   set = sort(set);
-  const Array nearest = take_valid(set, minimum(searchsorted(set, flat), set.size() - 1), 0);
+  // In a program the set may prove empty, and then every place is -1.
+  const Array places = minimum(searchsorted(set, flat), scalar_of(extent_of(set, 0) - 1));
+  if (is_symbolic(set.shape())) {
+    const Array is_in =
+        logical_and(take(set, {places}, 0, {Indices::skip_negative}, {}) == flat, places >= 0);
+    return reshape(options.invert ? !is_in : is_in, elements.shape());
+  }
+  const Array nearest = take_valid(set, places, 0);
   return reshape(options.invert ? nearest != flat : nearest == flat, elements.shape());
 }
 

@@ -23,6 +23,10 @@ Array segment_softmax_with(const Array& data, const IndexOperand& given_ids, int
   // The general softmax takes the same data and ids as the plain one.
   const primitives::BySegment plain{Segment::softmax, num_segments, {given_ids, indexing}};
   plain.infer(call.name(), {&data, &given_ids.array});
+  if (is_capturing()) {
+    return deliver(call, captured_segment_softmax(call, data, given_ids, num_segments, options),
+                   destination);
+  }
   Indexer ids(call, "ids", given_ids.array, plain.indexing, "the segments", 0, num_segments);
   ids.verify();
   return deliver(call, general_segment_softmax(call, data, ids, options), destination);

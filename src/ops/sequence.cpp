@@ -49,6 +49,32 @@ int64_t real_length(const CreationCall& call, double start, double stop, double 
   return static_cast<int64_t>(std::floor(steps + std::min(rounding, 0.25))) + 1;
 }
 
+// At least one end is a symbolic size. The other and the step must be integers.
+Array symbolic_steps(const CreationCall& call, const Scalar& start, const Scalar& stop,
+                     const Scalar& step, bool inclusive) {
+  const auto as_extent = [&](const Scalar& end) {
+    if (!is_whole(end))
+      fail<ValueError>(call.name(), "beside a symbolic size, ", end, " must be an integer");
+    const std::optional<Extent> size = ScalarAccess::symbolic(end);
+    return size ? *size : Extent(end.as<int64_t>());
+  };
+  const int64_t stride = fixed_size(call.name(), as_extent(step).code());
+  if (stride == 0) fail<ValueError>(call.name(), "step must not be 0");
+  const int64_t sign = stride < 0 ? -1 : 1;
+  const Extent distance = (as_extent(stop) - as_extent(start)) * sign + (inclusive ? 1 : 0);
+  const Extent count = divided_up(larger(distance, 0), Extent::checked_product(stride, sign));
+  return call.composed(iota(call, count) * stride + scalar_of(as_extent(start)));
+}
+
+// This is linspace for a symbolic count.
+Array symbolic_spacing(const Call& call, double start, double stop, Extent count, bool endpoint) {
+  const Array places = iota(call, count);
+  const Array intervals =
+      filled_with(call, {}, float64, scalar_of(larger(endpoint ? count - 1 : count, 1)));
+  const Array values = start + cast_to(places, float64) * ((stop - start) / intervals);
+  return where(places == intervals, stop, values);
+}
+
 Array stepped(const Creation& creation, const Scalar& start, const Scalar& stop, const Scalar& step,
               bool inclusive) {
   const bool all_integers =
@@ -56,6 +82,8 @@ Array stepped(const Creation& creation, const Scalar& start, const Scalar& stop,
   const CreationCall call(creation, all_integers ? int64 : float64);
   call.require_dtype(is_integer(call.dtype()) || is_float(call.dtype()),
                      "an integer or a real float");
+  if (ScalarAccess::symbolic(start) || ScalarAccess::symbolic(stop))
+    return symbolic_steps(call, start, stop, step, inclusive);
   for (const auto& [argument, value] :
        {std::pair{"start", &start}, {inclusive ? "end" : "stop", &stop}, {"step", &step}}) {
     if (is_complex(value->kind()))
@@ -126,6 +154,10 @@ Array make_linspace(const Creation& creation, const Scalar& start, const Scalar&
   call.element("stop", stop);
   const auto from = start.as<std::complex<double>>();
   const auto to = stop.as<std::complex<double>>();
+  if (is_symbolic(creation.shape) && !is_complex(call.dtype())) {
+    return call.composed(
+        symbolic_spacing(call, from.real(), to.real(), extent_of(creation.shape, 0), endpoint));
+  }
   const int64_t count = creation.shape[0];
   return call.make(primitives::RealSequence{count, call.dtype(),
                                             spaced(from.real(), to.real(), count, endpoint),
@@ -140,6 +172,10 @@ Array make_logspace(const Creation& creation, double start, double stop, bool en
   require_finite(call, "stop", stop);
   require_finite(call, "base", base);
   if (base <= 0) fail<ValueError>(call.name(), "base = ", Scalar(base), " is not positive");
+  if (is_symbolic(creation.shape)) {
+    return call.composed(
+        pow(base, symbolic_spacing(call, start, stop, extent_of(creation.shape, 0), endpoint)));
+  }
   const int64_t count = creation.shape[0];
   kernels::RealSequence exponents = spaced(start, stop, count, endpoint);
   exponents.base = base;

@@ -26,6 +26,7 @@ Array own_offsets(const Call& call, const Array& offsets) {
 const SparseState::Transpose& SparseState::transpose() const {
   std::call_once(transposed, [&] {
     if (cached.graph) return;
+    const CaptureSwitch paused(nullptr);
     const Call call("xp::SparsePlan::transpose",
                     {{"the graph", &offsets}, {"the graph", &columns}});
     const kernels::SortedIndex sorted = kernels::sort_indices(call, columns, num_columns);
@@ -46,6 +47,7 @@ using namespace detail;
 
 SparsePlan::SparsePlan(const Array& row_offsets, const Array& column_indices,
                        const SparsePlanOptions& options) {
+  const CaptureSwitch paused(nullptr);
   const Call call("xp::SparsePlan",
                   {{"row_offsets", &row_offsets}, {"column_indices", &column_indices}});
   require_rank(call, "column_indices", column_indices, 1);
@@ -68,6 +70,7 @@ SparsePlan::SparsePlan(const Array& row_offsets, const Array& column_indices,
 }
 
 SparsePlan SparsePlan::square(const Array& offsets, const Array& columns) {
+  const CaptureSwitch paused(nullptr);
   const Call call("xp::SparsePlan", {{"the graph", &offsets}});
   auto state = std::make_shared<SparseState>();
   state->offsets = offsets.size() == 0 ? own_offsets(call, offsets) : offsets;
@@ -83,6 +86,7 @@ SparsePlan SparsePlan::transpose() const { return SparsePlan(state_->transpose()
 const Array& SparsePlan::transpose_order() const { return state_->transpose().order; }
 
 SparsePlan pairs_within_rows(const Array& row_offsets) {
+  const CaptureSwitch paused(nullptr);
   const Call call("xp::pairs_within_rows", {{"row_offsets", &row_offsets}});
   check_rows(call, row_offsets, std::nullopt, nullptr, true);
   const Array starts = own_offsets(call, row_offsets);

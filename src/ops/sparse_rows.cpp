@@ -1,5 +1,6 @@
 #include "ops/sparse_rows.hpp"
 
+#include "core/capture.hpp"
 #include "kernels/shared/index_tools.hpp"
 
 namespace xp::detail {
@@ -40,7 +41,8 @@ void check_rows(const Call& call, const Array& offsets, std::optional<int64_t> e
                      " entries");
   }
   // A default-constructed graph has no offsets at all.
-  if (!check_contents || offsets.size() == 0) return;
+  // A program checks the offsets when it runs.
+  if (!check_contents || is_capturing() || offsets.size() == 0) return;
   if (const auto fault = kernels::find_row_fault(call, offsets, entries, row_order)) {
     throw_row_fault(call, *fault, offsets, entries, row_order);
   }
@@ -48,6 +50,7 @@ void check_rows(const Call& call, const Array& offsets, std::optional<int64_t> e
 
 Array rows_by_length(const Rows& rows, DType dtype, const GraphOptions& options,
                      Destination destination) {
+  const CaptureSwitch paused(nullptr);
   const Call call("xp::rows_by_length", {{"row_offsets", &rows.offsets}}, destination);
   check_rows(call, rows.offsets, rows.entries, nullptr, options.check && !rows.is_checked);
   const int64_t count = row_count(rows.offsets);

@@ -17,11 +17,11 @@ void check_entries(const Call& call, const Rows& rows, const char* argument, con
     fail<ShapeError>(call.name(), argument,
                      " must have shape (nnz,) or (batch, nnz), but has shape ", input.shape());
   }
-  if (rows.entries && *rows.entries != input.extent(-1)) {
+  if (rows.entries && *rows.entries != extent_of(input, -1)) {
     fail<ShapeError>(call.name(), argument, " has shape ", input.shape(), ", but the graph has ",
                      *rows.entries, " entries");
   }
-  check_rows(call, rows.offsets, input.extent(-1), or_null(options.row_order),
+  check_rows(call, rows.offsets, extent_of(input, -1).code(), or_null(options.row_order),
              options.check && (!rows.is_checked || options.row_order));
 }
 
@@ -32,21 +32,22 @@ Array scale_for(const Call& call, const Array& x, const ArrayOrScalar& given) {
   return scale.ndim() == 1 ? scale(ellipsis, newaxis) : scale;
 }
 
+}  // namespace
+
 Array scaled_logits(const Call& call, const Array& x, const ArrayOrScalar& given) {
   const Array scale = scale_for(call, x, given);
-  if (given.array() == nullptr && given.scalar().as<double>() > 0) return x * scale;
+  if (given.array() == nullptr && !is_placeholder(scale) && given.scalar().as<double>() > 0)
+    return x * scale;
   // A masked logit stays masked, and does not give the scale a gradient of 0 times infinity.
   const Array masked = x == -infinity;
   return where(masked, -infinity, where(masked, 0, x) * scale);
 }
 
-}  // namespace
-
 Array softmax_term(const Call& call, const char* argument, const ArrayOrScalar& given, DType dtype,
                    std::initializer_list<Shape> shapes) {
   if (const Array* array = given.array()) {
     const Call reaches(call.name(), {{argument, array}});
-    if (reaches.space() != call.space() && array->size() > 0)
+    if (reaches.space() != call.space() && !is_capturing() && array->size() > 0)
       fail<TypeError>(call.name(), argument, " is in ", array->space(),
                       " memory, unlike the other operands");
     require_ordered(call, argument, *array);
@@ -74,7 +75,8 @@ Array sparse_softmax(const Rows& rows, const Array& logits, const SoftmaxOptions
   std::optional<Array> weights;
   std::optional<Array> denominator;
   if (options.weights)
-    weights = softmax_term(call, "weights", *options.weights, dtype, {{x.extent(-1)}, x.shape()});
+    weights =
+        softmax_term(call, "weights", *options.weights, dtype, {{extent_of(x, -1)}, x.shape()});
   if (options.denominator)
     denominator = softmax_term(call, "denominator", *options.denominator, dtype,
                                {{}, {count}, with_extent(x.shape(), x.ndim() - 1, count)});

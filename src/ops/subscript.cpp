@@ -58,7 +58,8 @@ class Selection {
 
     // Axes are dropped from the last on, so that each still has the number that it has in x.
     for (int k = selected_axes_.size() - 1; k >= 0; --k) {
-      const primitives::Select select{static_cast<int>(selected_axes_[k]), selected_indices_[k]};
+      const primitives::Select select{static_cast<int>(selected_axes_[k]),
+                                      extent_of(selected_indices_, k).code()};
       view_ = apply(call, select, {&view_});
     }
     if (!new_axes_.empty()) view_ = expand_dims(view_, new_axes_);
@@ -93,9 +94,9 @@ class Selection {
     choosers_.push_back({array, rank_, axis_});
     if (!is_bool(array.dtype())) return keep(1);
     // The standard lets an extent of 0 in a mask stand for any.
-    const auto fits = [](int64_t own, int64_t wanted) { return own == wanted || own == 0; };
-    if (!std::ranges::equal(array.shape(), slice_axes(x_.shape(), axis_, axis_ + array.ndim()),
-                            fits)) {
+    for (int axis = 0; axis < array.ndim(); ++axis) {
+      const Extent own = extent_of(array, axis);
+      if (own == 0 || own == extent_of(x_, axis_ + axis)) continue;
       fail<IndexError>(call_, "a mask of shape ", array.shape(),
                        " does not match the array, of shape ", x_.shape(), ", from axis ", axis_);
     }
@@ -126,7 +127,7 @@ class Chosen {
     for (const Selection::Chooser& chooser : selection.choosers()) {
       int axis = chooser.first_axis;
       if (!is_bool(chooser.array.dtype())) {
-        const primitives::ResolveIndices resolve{view.shape()[axis], chooser.source_axis};
+        const primitives::ResolveIndices resolve{extent_of(view, axis).code(), chooser.source_axis};
         indices_.push_back(apply(call, resolve, {&chooser.array}));
         indexed.push_back(axis);
         continue;
@@ -183,7 +184,7 @@ std::vector<Argument> arguments_for(const Array& x, const Selection& selection,
 
 Array values_in_shape(const Call& call, Array values, const Shape& shape) {
   const Shape given = values.shape();
-  while (values.ndim() > shape.size() && values.shape()[0] == 1) values = values(0);
+  while (values.ndim() > shape.size() && extent_of(values, 0) == 1) values = values(0);
   if (!broadcasts_to(values.shape(), shape))
     fail<ShapeError>(call.name(), "values of shape ", given,
                      " do not broadcast to the selection, of shape ", shape);
@@ -223,8 +224,13 @@ void setitem(const Array& x, std::span<const Subscript> subscripts, const ArrayO
   if (selection.choosers().empty())
     return assign(call, view, values_in_shape(call, source, view.shape()));
   const Selection::Chooser& first = selection.choosers().front();
+  // Only a program's run can tell whether there are as many rows as the mask selects.
+  const Shape row = slice_axes(view.shape(), first.array.ndim(), view.ndim());
+  const bool has_symbolic_rows = is_capturing() && source.ndim() > 0 && extent_of(source, 0) != 1 &&
+                                 slice_axes(source.shape(), 1, source.ndim()) == row;
   if (selection.choosers().size() == 1 && is_bool(first.array.dtype()) && first.array.ndim() > 0 &&
-      first.array.size() > 0 && first.first_axis == 0 && source.ndim() == 0)
+      !is_empty(first.array.shape()) && first.first_axis == 0 &&
+      (source.ndim() == 0 || has_symbolic_rows))
     return setitem_at(view, first.array, {cast_to(source, x.dtype())});
 
   const Chosen chosen(call, selection);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/capture.hpp"
 #include "core/loop.hpp"
 #include "kernels/shared/tasks.hpp"
 #include "primitives/operands.hpp"
@@ -14,6 +15,11 @@ Array run_map(std::span<const Array> inputs, DType dtype, Destination destinatio
   Argument arguments[max_map_inputs];
   for (std::size_t k = 0; k < inputs.size(); ++k) arguments[k] = {"an operand", &inputs[k]};
   const Call call("xp::map", std::span(arguments, inputs.size()), destination);
+  if (is_capturing()) {
+    fail<StateError>(call.name(),
+                     "it cannot be captured, since a program holds no code; write the function "
+                     "in xp's calls");
+  }
   Shape shape;
   for (const Array& input : inputs) shape = broadcast_pair(call.name(), shape, input.shape());
   Array operands[max_map_inputs + 1] = {call.result(shape, dtype)};

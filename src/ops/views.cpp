@@ -24,6 +24,8 @@ Array as_strided(const Array& x, const Shape& shape, const Strides& strides, int
                  bool for_view) {
   constexpr const char* call = "xp::as_strided";
   require_initialized(call);
+  if (is_placeholder(x))
+    fail<StateError>(call, "it cannot be captured, since a program's arrays have no strides");
   if (for_view && std::ranges::any_of(strides, [](int64_t stride) { return stride < 0; })) {
     fail<ValueError>(call, "the strides are ", strides,
                      ", and a View cannot have a negative stride; pass an xp::Array");
@@ -35,16 +37,20 @@ Array take_first_n(const Array& x, int64_t dim, int64_t n) {
   constexpr const char* call = "xp::take_first_n";
   require_initialized(call);
   const int axis = resolve_axis(call, "dim", dim, x.ndim());
-  if (n < 0 || n > x.shape()[axis]) {
+  if (Extent(n).is_negative() || (extent_of(x, axis) - n).is_negative()) {
     fail<IndexError>(call, "n = ", n, " is out of range for axis ", axis, " of x, of extent ",
-                     x.shape()[axis]);
+                     extent_of(x, axis));
   }
-  return apply(call, primitives::SliceAxis{axis, slice(n)}, {&x});
+  const Array first = apply(call, primitives::SliceAxis{axis, slice(n)}, {&x});
+  // Where only a program's run can tell, this checks that the axis has that many entries.
+  const Shape shape = with_extent(x.shape(), axis, n);
+  return first.shape() == shape ? first : apply(call, primitives::Reshape{shape}, {&first});
 }
 
 Strides view_strides(const Array& array, const ViewRequest& request) {
   constexpr const char* call = "xp::as_view";
   require_initialized(call);
+  require_elements(call, array);
   if (array.dtype() != request.dtype) {
     fail<TypeError>(call, "the array has dtype ", array.dtype(), ", but the View has ",
                     request.dtype);

@@ -29,8 +29,9 @@ Array adopt_result(const char* name, const Primitive& primitive, Operands operan
   return Recorder(name, primitive.clone(), operands).result(y);
 }
 
-Array apply_with_history(Caller caller, const Primitive& primitive, Operands operands,
-                         Placing placing) {
+Array apply_erased(Caller caller, const Primitive& primitive, Operands operands, Placing placing) {
+  if (Capture* capture = Capture::current())
+    return capture->apply(caller, primitive, operands, placing);
   const ArrayType type = primitive.infer(caller.name, operands);
   const Traits traits = primitive.traits();
   Evaluation plain(caller, type, placing);

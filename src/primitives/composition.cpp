@@ -30,11 +30,13 @@ Array donated_or_copied(Array gradient) {
   return is_donatable(gradient) ? std::move(gradient) : dense_copy(gradient, gradient.dtype());
 }
 
-Array iota(const Call& call, int64_t count) {
-  return apply(call, primitives::IntegerSequence{count, int64, 0, 1}, {});
+Array iota(const Call& call, Extent count) {
+  return apply(call, primitives::IntegerSequence{count.code(), int64, 0, 1}, {});
 }
 
 Array filled_with(const Call& call, const Shape& shape, DType dtype, const Scalar& value) {
+  if (ScalarAccess::symbolic(value))
+    return dense_copy(broadcast_to(number_operand(call, "the value", value, dtype), shape), dtype);
   const ElementBytes element = ScalarAccess::element(value, call.name(), "the value", dtype);
   return apply(call, primitives::Full{shape, dtype, element}, {});
 }

@@ -30,7 +30,9 @@ void assign(const Call& call, const Array& x, const Array& values);
 Array donated_or_copied(Array gradient);
 
 /// Returns 0, 1, ..., count - 1 in int64.
-Array iota(const Call& call, int64_t count);
+Array iota(const Call& call, Extent count);
+/// Returns a size that may be symbolic as a scalar.
+inline Scalar scalar_of(Extent size) { return Size(Int(size)); }
 Array filled_with(const Call& call, const Shape& shape, DType dtype, const Scalar& value);
 /// Fills an array on the side of `neighbour`, for a gradient rule, which has no Call of its own.
 Array filled_beside(const Array& neighbour, const Shape& shape, DType dtype, const Scalar& value);

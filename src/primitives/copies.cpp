@@ -42,9 +42,9 @@ ArrayType Concatenate::infer(const char* call, Operands operands) const {
       fail<ShapeError>(call, "array ", k, " has shape ", shape,
                        ", but must match array 0, of shape ", first, ", on every axis but ", axis);
     }
-    if (length.code() > 0 && shape[axis] > highest<int64_t> - length.code())
+    if (length.code() > 0 && extent_of(shape, axis).code() > highest<int64_t> - length.code())
       fail<ValueError>(call, "the extent of the result overflows");
-    length = length + shape[axis];
+    length = length + extent_of(shape, axis);
     promotion.include(operands[k]);
   }
   return {promotion.dtype(), with_extent(first, axis, length.code())};
@@ -71,9 +71,9 @@ Array Concatenate::evaluate(Evaluation& evaluation, Operands operands) const {
 }
 
 void Concatenate::vjp(Pass& pass) const {
-  int64_t begin = 0;
+  Extent begin = 0;
   for (int k = 0; k < pass.operand_count(); ++k) {
-    const int64_t end = (Extent(begin) + pass.shape(k)[axis]).code();
+    const Extent end = begin + extent_of(pass.shape(k), axis);
     if (pass.needs(k)) pass.add(k, slice_along(pass.gradient(), axis, slice(begin, end)));
     begin = end;
   }

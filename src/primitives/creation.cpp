@@ -48,8 +48,14 @@ Array IntegerSequence::evaluate(Evaluation& evaluation, Operands /*operands*/) c
   return y;
 }
 
+Array SizeValue::evaluate(Evaluation& evaluation, Operands /*operands*/) const {
+  const ElementBytes element =
+      ScalarAccess::element(scalar_of(size), evaluation.name(), "a size", dtype);
+  return Full{{}, dtype, element}.evaluate(evaluation, {});
+}
+
 Attributes RealSequence::attributes() const {
-  return {{"count", count},
+  return {{"count", Extent(count)},
           {"dtype", dtype},
           {"start", real.start},
           {"step", real.step},

@@ -44,9 +44,20 @@ struct IntegerSequence {
   uint64_t step;
 
   Attributes attributes() const {
-    return {{"count", count}, {"dtype", dtype}, {"start", start}, {"step", step}};
+    return {{"count", Extent(count)}, {"dtype", dtype}, {"start", start}, {"step", step}};
   }
   ArrayType infer(const char* /*call*/, Operands /*operands*/) const { return {dtype, {count}}; }
+  Array evaluate(Evaluation& evaluation, Operands operands) const;
+};
+
+/// Gives a size as an array of rank 0. Only a capture needs it, for a size that is symbolic.
+struct SizeValue {
+  static constexpr const char* name = "size";
+  int64_t size;
+  DType dtype;
+
+  Attributes attributes() const { return {{"size", Extent(size)}, {"dtype", dtype}}; }
+  ArrayType infer(const char* /*call*/, Operands /*operands*/) const { return {dtype, {}}; }
   Array evaluate(Evaluation& evaluation, Operands operands) const;
 };
 

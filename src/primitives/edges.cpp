@@ -10,7 +10,7 @@ namespace {
 void require_rows(const char* call, const char* argument, const Array& array, int64_t rows,
                   const char* things) {
   require_triples(call, argument, array);
-  if (array.shape()[0] == rows) return;
+  if (extent_of(array, 0) == rows) return;
   fail<ShapeError>(call, argument, " has shape ", array.shape(), ", but the graph has ", rows, " ",
                    things);
 }

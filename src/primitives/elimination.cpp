@@ -22,11 +22,8 @@ class Elimination {
 
   Array determinants() const { return reshape(determinants_, batch_); }
 
+  Array singular() const { return reshape(singular_, batch_); }
   Array solutions() const {
-    if (any(singular_)) {
-      fail<ValueError>(call_.name(), "the matrix",
-                       subscript(batch_, argmax(singular_).item<int64_t>()), " is singular");
-    }
     return reshape(sides_, joined(batch_, slice_axes(sides_.shape(), 1, 3)));
   }
 
@@ -63,14 +60,14 @@ Array cofactors_by_minors(const Array& x) {
   const Array others = reshape(iota(call, n - 1) + (iota(call, n - 1) >= place), {n * (n - 1)});
   const Array struck = take_valid(take_valid(reshape(x, {-1, n, n}), others, 1), others, 2);
   const Array minors =
-      linalg::det(swapaxes(reshape(struck, {struck.shape()[0], n, n - 1, n, n - 1}), 2, 3));
+      linalg::det(swapaxes(reshape(struck, {extent_of(struck, 0), n, n - 1, n, n - 1}), 2, 3));
   return reshape(where((place + iota(call, n)) % 2, -minors, minors), x.shape());
 }
 
 }  // namespace
 
 Shape square_batch(const char* call, const char* argument, const Array& x) {
-  if (x.ndim() < 2 || x.extent(-1) != x.extent(-2))
+  if (x.ndim() < 2 || extent_of(x, -1) != extent_of(x, -2))
     fail<ShapeError>(call, argument, " must hold square matrices, but has shape ", x.shape());
   return slice_axes(x.shape(), 0, x.ndim() - 2);
 }
@@ -108,7 +105,9 @@ Array Cofactors::evaluate(Evaluation& /*evaluation*/, Operands operands) {
 // the minors serve wherever they are cheap, and wherever a third of the digits would be lost.
 Array Cofactors::composed(Operands operands) {
   const Array& x = operands[0];
-  if (x.extent(-1) <= 4 || !all(operands[1])) return cofactors_by_minors(x);
+  // A capture cannot look at the values.
+  if (x.extent(-1) <= cheap_minors || is_capturing() || !all(operands[1]))
+    return cofactors_by_minors(x);
   const Array inverse = linalg::inv(x);
   const auto largest = [](const Array& matrices) {
     return max(abs(matrices.detach()), {{-2, -1}});
@@ -123,17 +122,27 @@ ArrayType Solve::infer(const char* call, Operands operands) {
   const Array& sides = operands[1];
   const Shape batch = square_batch(call, "x1", matrices);
   require_matrices(call, "x2", sides);
-  if (sides.extent(-2) != matrices.extent(-1)) {
-    fail<ShapeError>(call, "x1 has shape ", matrices.shape(), ", but x2 has ", sides.extent(-2),
+  if (extent_of(sides, -2) != extent_of(matrices, -1)) {
+    fail<ShapeError>(call, "x1 has shape ", matrices.shape(), ", but x2 has ", extent_of(sides, -2),
                      " rows");
   }
   return {at_least_float(promote(matrices.dtype(), sides.dtype())),
           joined(broadcast_pair(call, batch, slice_axes(sides.shape(), 0, sides.ndim() - 2)),
-                 {sides.extent(-2), sides.extent(-1)})};
+                 {extent_of(sides, -2), extent_of(sides, -1)})};
 }
 
 Array Solve::evaluate(Evaluation& evaluation, Operands operands) {
-  return Elimination(evaluation.call(), operands[0], operands[1]).solutions();
+  const auto [solutions, singular] = attempt(evaluation.call(), operands);
+  if (any(singular)) {
+    fail<ValueError>(evaluation.call().name(), "the matrix",
+                     subscript(singular.shape(), argmax(singular).item<int64_t>()), " is singular");
+  }
+  return solutions;
+}
+
+std::pair<Array, Array> Solve::attempt(const Call& call, Operands operands) {
+  const Elimination elimination(call, operands[0], operands[1]);
+  return {elimination.solutions(), elimination.singular()};
 }
 
 void Solve::vjp(Pass& pass) {

@@ -2,6 +2,8 @@
 
 // The primitives that eliminate in square matrices, which are the last two axes of an operand.
 
+#include <utility>
+
 #include "primitives/apply.hpp"
 
 namespace xp::detail::primitives {
@@ -18,6 +20,8 @@ struct Determinant {
 /// The operands are (matrices, their determinants), and it gives each determinant's gradient.
 struct Cofactors {
   static constexpr const char* name = "cofactors";
+  /// Up to this size, `composed` takes minors, and never looks at the values.
+  static constexpr int64_t cheap_minors = 4;
 
   static ArrayType infer(const char* call, Operands operands);
   static Array evaluate(Evaluation& evaluation, Operands operands);
@@ -30,6 +34,8 @@ struct Solve {
 
   static ArrayType infer(const char* call, Operands operands);
   static Array evaluate(Evaluation& evaluation, Operands operands);
+  /// Returns the solutions, and whether each matrix is singular. It neither fences nor throws.
+  static std::pair<Array, Array> attempt(const Call& call, Operands operands);
   static Saves saves(OperandSet needs) { return {.operands = {0}, .result = needs.has(0)}; }
   static void vjp(Pass& pass);
 };

@@ -10,7 +10,7 @@ ArrayType Gather::infer(const char* call, Operands operands) const {
   const Array& indices = operands[1];
   require_rank(call, "indices", indices, 1);
   require_integers(call, "indices", indices);
-  return {x.dtype(), with_extent(x.shape(), axis, indices.shape()[0])};
+  return {x.dtype(), with_extent(x.shape(), axis, extent_of(indices, 0))};
 }
 
 Array Gather::evaluate(Evaluation& evaluation, Operands operands) const {
@@ -37,12 +37,12 @@ ArrayType GatherAlong::infer(const char* call, Operands operands) const {
   require_integers(call, "indices", indices);
   Shape shape = indices.shape();
   for (int other = 0; other < x.ndim(); ++other) {
-    if (other == axis || x.shape()[other] == 1) continue;
-    if (shape[other] != 1 && shape[other] != x.shape()[other]) {
+    if (other == axis || extent_of(x, other) == 1) continue;
+    if (extent_of(shape, other) != 1 && extent_of(shape, other) != extent_of(x, other)) {
       fail<ShapeError>(call, "x of shape ", x.shape(), " and indices of shape ", indices.shape(),
                        " do not broadcast along axis ", other);
     }
-    shape[other] = x.shape()[other];
+    shape = with_extent(shape, other, extent_of(x, other));
   }
   return {x.dtype(), shape};
 }
@@ -66,12 +66,15 @@ void GatherAlong::vjp(Pass& pass) const {
   Shape trailing;
   Shape kept;
   for (int other = 0; other < shape.size(); ++other) {
-    const bool joins = other == axis || shape[other] == 1;
-    joins ? merged.push_back(other) : kept.push_back(shape[other]);
+    const bool joins = other == axis || extent_of(shape, other) == 1;
+    joins ? merged.push_back(other) : kept.push_back(extent_of(shape, other));
   }
   for (int k = 0; k < merged.size(); ++k) trailing.push_back(k - merged.size());
   const auto lines = [&](const Array& array) {
-    return reshape(moveaxis(array, merged, trailing), joined(kept, {-1}));
+    const Array moved = moveaxis(array, merged, trailing);
+    const int64_t length =
+        size_of(gradient_call, slice_axes(moved.shape(), kept.size(), moved.ndim()));
+    return reshape(moved, joined(kept, {length}));
   };
   pass.add_with(0, [&](const Array& total) {
     const Array sums = lines(total);

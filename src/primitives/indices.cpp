@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "kernels/shared/index_tools.hpp"
+#include "primitives/composition.hpp"
+#include "primitives/subscripts.hpp"
 
 namespace xp::detail {
 namespace {
@@ -22,13 +24,27 @@ const PlanState& or_empty(const PlanState* plan) {
   return plan != nullptr ? *plan : **empty;
 }
 
+// A program checks each set of indices once in any case, so this only keeps the mode.
+std::shared_ptr<const PlanState> captured_plan(const Call& call, const Array& indices,
+                                               int64_t extent, const IndexOptions& options) {
+  require_integers(call, "indices", indices);
+  auto plan = std::make_shared<PlanState>();
+  plan->resolved = options.indices == Indices::wrap
+                       ? apply(call, primitives::ResolveIndices{extent, 0}, {&indices})
+                       : dense_copy(indices, indices.dtype());
+  plan->extent = extent;
+  plan->mode = options.indices;
+  plan->deterministic = options.deterministic;
+  return plan;
+}
+
 }  // namespace
 
 std::shared_ptr<const PlanState> plan_of_rows(const Array& rows, int64_t extent) {
   auto plan = std::make_shared<PlanState>();
   plan->resolved = rows;
   plan->extent = extent;
-  if (rows.size() > 0) plan->summary = {0, plan->extent - 1, true};
+  if (!is_placeholder(rows) && rows.size() > 0) plan->summary = {0, plan->extent - 1, true};
   return plan;
 }
 
@@ -150,7 +166,11 @@ std::shared_ptr<const PlanState> make_plan(const Array& indices, int64_t extent,
                                            const IndexOptions& options) {
   const Call call("xp::IndexPlan", {{"indices", &indices}});
   require_rank(call, "indices", indices, 1);
-  if (extent < 0) fail<ValueError>(call.name(), "extent = ", extent, " is negative");
+  if (Extent(extent).is_negative())
+    fail<ValueError>(call.name(), "extent = ", extent, " is negative");
+  if (is_placeholder(indices) || is_size_code(extent))
+    return captured_plan(call, indices, extent, options);
+  const CaptureSwitch paused(nullptr);
   Indexer indexer(call, "indices", indices, options, nullptr, 0, extent);
 
   // Checked even in the unchecked mode: the summary is needed anyway, and it is paid once.

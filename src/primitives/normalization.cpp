@@ -2,6 +2,7 @@
 
 #include "primitives/composition.hpp"
 #include "primitives/elementwise.hpp"
+#include "primitives/reductions.hpp"
 
 namespace xp::detail::primitives {
 namespace {
@@ -40,7 +41,7 @@ ArrayType Normalize::infer(const char* call, Operands operands) const {
   if (!(eps >= 0)) fail<ValueError>(call, "eps = ", Scalar(eps), " is not 0 or more");
   DType dtype = x.dtype();
   for (const int k : {1, 2}) {
-    require_one_each(call, k == 1 ? "weight" : "bias", operands.optional(k), x.extent(-1));
+    require_one_each(call, k == 1 ? "weight" : "bias", operands.optional(k), extent_of(x, -1));
     if (operands.optional(k) != nullptr) dtype = promote(dtype, operands[k].dtype());
   }
   return {dtype, x.shape()};
@@ -133,7 +134,10 @@ Array Softmax::evaluate(Evaluation& /*evaluation*/, Operands operands) const {
 // The result does not depend on the shift, so no gradient needs to flow through it.
 Array Softmax::composed(Operands operands) const {
   const Array& x = operands[0];
-  Array powers = mapped(Function::exp_of_difference, x, max(x.detach(), {axis, true}));
+  const Array levels = x.detach();
+  const Call call("xp::softmax", {{"x", &x}});
+  Array powers = mapped(Function::exp_of_difference, x,
+                        apply(call, Reduce{Function::maximum, {axis}, x.dtype()}, {&levels}));
   const Array totals = sum(powers, {.axis = axis, .keepdims = true});
   return mapped_donating(Function::divide, std::move(powers), totals);
 }

@@ -2,6 +2,7 @@
 
 #include "core/loop.hpp"
 #include "core/runtime.hpp"
+#include "primitives/creation.hpp"
 
 namespace xp::detail {
 
@@ -28,11 +29,11 @@ void require_integers(Caller call, const char* argument, const Array& array) {
 
 void require_triples(Caller call, const char* argument, const Array& array) {
   require_floats(call, argument, array);
-  if (array.ndim() == 2 && array.shape()[1] == 3) return;
+  if (array.ndim() == 2 && extent_of(array, 1) == 3) return;
   fail<ShapeError>(call.name, argument, " must have shape (n, 3), but has shape ", array.shape());
 }
 
-void require_one_each(Caller call, const char* argument, const Array* vector, int64_t length) {
+void require_one_each(Caller call, const char* argument, const Array* vector, Extent length) {
   if (vector == nullptr) return;
   require_floats(call, argument, *vector);
   if (vector->shape() == Shape{length}) return;
@@ -79,6 +80,8 @@ Array apart_from_or_same(const Executor& exec, const Array& input, const Array& 
 }
 
 Array number_operand(const Executor& exec, const char* argument, const Scalar& value, DType dtype) {
+  if (const std::optional<Extent> size = ScalarAccess::symbolic(value))
+    return apply(Call(exec.name(), {}), primitives::SizeValue{size->code(), dtype}, {});
   return owned_number(ScalarAccess::element(value, exec.name(), argument, dtype), dtype);
 }
 

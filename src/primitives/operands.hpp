@@ -21,7 +21,7 @@ void require_integers(Caller call, const char* argument, const Array& array);
 /// The array must hold floats, in the shape (n, 3).
 void require_triples(Caller call, const char* argument, const Array& array);
 /// A weight or a bias, if it is given, must be a vector of `length` floats.
-void require_one_each(Caller call, const char* argument, const Array* vector, int64_t length);
+void require_one_each(Caller call, const char* argument, const Array* vector, Extent length);
 void require_ordered(Caller call, const char* argument, const Array& array);
 void require_casts(Caller call, DType from, DType to);
 void require_widens(Caller call, const char* argument, const Array& values,
@@ -37,6 +37,7 @@ Array apart_from(const Executor& exec, const Array& input, const Array& written)
 Array apart_from_or_same(const Executor& exec, const Array& input, const Array& written);
 
 /// Returns a number for the kernels that core/number.hpp lists, and throws unless it fits `dtype`.
+/// A symbolic size becomes a placeholder.
 Array number_operand(const Executor& exec, const char* argument, const Scalar& value, DType dtype);
 
 /// Casts between operands of one shape in any two memory spaces. Across spaces it fences.

@@ -96,13 +96,14 @@ Array product_like(const Array& left, const Array& right, bool transposed) {
 }
 
 bool is_transposed(const Array& matrices) {
+  if (is_capturing()) return false;
   const auto layout = kernels::blas_layout(matrices);
   return layout && layout->transposed;
 }
 
 Array as_rows(const Array& matrices) {
   return reshape(matrices, {size_of("", slice_axes(matrices.shape(), 0, matrices.ndim() - 1)),
-                            matrices.extent(-1)});
+                            extent_of(matrices, -1)});
 }
 
 // Gives the factors and the bias their gradients, where `g` is that of a b + bias.
@@ -119,9 +120,8 @@ void add_product_gradients(Pass& pass, Array g) {
 }
 
 // Splits each of the layer's rows into the parts that each had a copy of the input added.
-Array by_copy(const Array& rows, int64_t inputs) {
-  return reshape(rows,
-                 {rows.shape()[0], divided_up(Extent(rows.shape()[1]), inputs).code(), inputs});
+Array by_copy(const Array& rows, Extent inputs) {
+  return reshape(rows, {extent_of(rows, 0), divided_up(extent_of(rows, 1), inputs), inputs});
 }
 
 bool fits_host_layer(const Call& call, const Array& weight, Operands operands) {
@@ -135,15 +135,15 @@ bool fits_host_layer(const Call& call, const Array& weight, Operands operands) {
 }  // namespace
 
 void require_multipliable(const char* call, const Shape& a, const Shape& b) {
-  const int64_t columns = a[a.size() - 1];
-  const int64_t rows = b[std::max(b.size() - 2, 0)];
+  const Extent columns = extent_of(a, -1);
+  const Extent rows = extent_of(b, std::max(b.size() - 2, 0));
   if (columns == rows) return;
   fail<ShapeError>(call, "the shapes ", a, " and ", b, " cannot be multiplied: ", columns,
                    " columns meet ", rows, " rows");
 }
 
 Array with_residual(const Array& y, const Array& x) {
-  return reshape(by_copy(y, x.shape()[1]) + expand_dims(x, 1), y.shape());
+  return reshape(by_copy(y, extent_of(x, 1)) + expand_dims(x, 1), y.shape());
 }
 
 ArrayType MatrixProduct::infer(const char* call, Operands operands) {
@@ -155,8 +155,8 @@ ArrayType MatrixProduct::infer(const char* call, Operands operands) {
   DType dtype = promote(a.dtype(), b.dtype());
   if (const Array* bias = operands.optional(2)) dtype = promote(dtype, bias->dtype());
   if (is_bool(dtype)) fail<TypeError>(call, "the operands must be numbers, not bool");
-  return {dtype,
-          joined(broadcast_pair(call, batch_axes(a), batch_axes(b)), {a.extent(-2), b.extent(-1)})};
+  return {dtype, joined(broadcast_pair(call, batch_axes(a), batch_axes(b)),
+                        {extent_of(a, -2), extent_of(b, -1)})};
 }
 
 Array MatrixProduct::evaluate(Evaluation& evaluation, Operands operands) const {
@@ -240,7 +240,7 @@ void ResidualLayer::vjp(Pass& pass) {
 
 ArrayType ResidualSlope::infer(const char* /*call*/, Operands operands) {
   const Array& g = operands[0];
-  return {g.dtype(), {g.shape()[0], operands[2].shape()[0]}};
+  return {g.dtype(), {extent_of(g, 0), extent_of(operands[2], 0)}};
 }
 
 Array ResidualSlope::evaluate(Evaluation& evaluation, Operands operands) {

@@ -13,7 +13,9 @@ struct MatrixProduct {
   static constexpr const char* name = "matrix_product";
   std::optional<Function> activation = std::nullopt;
 
-  Attributes attributes() const { return {{"activation", activation}}; }
+  Attributes attributes() const {
+    return activation ? Attributes{{"activation", activation}} : Attributes{};
+  }
   static Traits traits() { return {.acts_row_by_row = true}; }
   static ArrayType infer(const char* call, Operands operands);
   Array evaluate(Evaluation& evaluation, Operands operands) const;

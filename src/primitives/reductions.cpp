@@ -11,7 +11,7 @@ namespace xp::detail::primitives {
 namespace {
 
 Shape with_ones_along(Shape shape, const Shape& axes) {
-  for (const int64_t axis : axes) shape[static_cast<int>(axis)] = 1;
+  for (const int64_t axis : axes) shape = with_extent(shape, static_cast<int>(axis), 1);
   return shape;
 }
 
@@ -50,13 +50,25 @@ Array differentiable_product_slopes(Array x, const Shape& axes) {
 
 }  // namespace
 
-ArrayType Reduce::infer(const char* /*call*/, Operands operands) const {
+Extent count_along(const char* call, const Shape& shape, const Shape& axes) {
+  Shape extents;
+  for (const int64_t axis : axes) extents.push_back(extent_of(shape, static_cast<int>(axis)));
+  return size_of(call, extents);
+}
+
+void require_choices(const char* call, const Shape& shape, const Shape& axes) {
+  if (count_along(call, shape, axes) != 0) return;
+  fail<ValueError>(call, "x has shape ", shape, ", so there is nothing to choose from");
+}
+
+ArrayType Reduce::infer(const char* call, Operands operands) const {
   const Shape& shape = operands[0].shape();
+  if (chooses) require_choices(call, shape, axes);
   if (keeps_axes) return {dtype, with_ones_along(shape, axes)};
   const AxisSet reduced = axis_set(axes);
   ArrayType type{dtype, {}};
   for (int axis = 0; axis < shape.size(); ++axis) {
-    if (!reduced[axis]) type.shape.push_back(shape[axis]);
+    if (!reduced[axis]) type.shape.push_back(extent_of(shape, axis));
   }
   return type;
 }

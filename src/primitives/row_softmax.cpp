@@ -17,9 +17,11 @@ Array as_batched(const Array& array) { return array.ndim() == 2 ? array : expand
 // Takes values on entries to values on rows and back. Every result has an axis for the batch.
 class RowsAndEntries {
  public:
-  RowsAndEntries(const Array& offsets, int64_t entries) {
+  explicit RowsAndEntries(std::shared_ptr<const PlanState> rows) : plan_(std::move(rows)) {}
+  RowsAndEntries(const Array& offsets, Extent entries) {
     const Call call(gradient_call, {{"row_offsets", &offsets}});
-    plan_ = plan_of_rows(apply(call, RowsOfEntries{entries}, {&offsets}), row_count(offsets));
+    plan_ =
+        plan_of_rows(apply(call, RowsOfEntries{entries.code()}, {&offsets}), row_count(offsets));
   }
 
   Array by_row(Segment kind, const Array& entries) const {
@@ -80,6 +82,23 @@ std::optional<Array> softmax_into(const Call& call, const RowSoftmax& softmax, c
   return log_totals;
 }
 
+// Each row is shifted by the level of its largest term, on which the result does not depend.
+Array composed_softmax(const RowsAndEntries& rows, const Array& x, const Array* weights,
+                       const Array* extra, bool masked_rows_to_zero) {
+  Array levels = rows.by_row(
+      Segment::max, weights != nullptr ? where(*weights == 0, -infinity, x.detach()) : x.detach());
+  if (extra != nullptr) levels = maximum(levels, log(abs(extra->detach())));
+  levels = where(levels == -infinity, 0, levels);
+
+  Array terms = rows.powers(x, levels);
+  if (weights != nullptr) terms = terms * *weights;
+  Array totals = rows.sums(terms);
+  if (extra != nullptr)
+    totals = totals + *extra * exp(minimum(-levels, x.dtype() == float32 ? 88 : 709));
+  totals = rows.spread(totals);
+  return reshape(masked_rows_to_zero ? ratio_or_zero(terms, totals) : terms / totals, x.shape());
+}
+
 bool needs_totals(OperandSet needs) { return needs.has(2) || needs.has(3); }
 
 }  // namespace
@@ -97,24 +116,16 @@ Array RowSoftmax::evaluate(Evaluation& evaluation, Operands operands) const {
   return y;
 }
 
-// Each row is shifted by the level of its largest term, on which the result does not depend.
 Array RowSoftmax::composed(Operands operands) const {
   const Array& x = operands[1];
-  const Array* weights = operands.optional(2);
-  const Array* extra = operands.optional(3);
-  const RowsAndEntries rows(operands[0], x.extent(-1));
-  Array levels = rows.by_row(
-      Segment::max, weights != nullptr ? where(*weights == 0, -infinity, x.detach()) : x.detach());
-  if (extra != nullptr) levels = maximum(levels, log(abs(extra->detach())));
-  levels = where(levels == -infinity, 0, levels);
+  return composed_softmax({operands[0], extent_of(x, -1)}, x, operands.optional(2),
+                          operands.optional(3), masked_rows_to_zero);
+}
 
-  Array terms = rows.powers(x, levels);
-  if (weights != nullptr) terms = terms * *weights;
-  Array totals = rows.sums(terms);
-  if (extra != nullptr)
-    totals = totals + *extra * exp(minimum(-levels, x.dtype() == float32 ? 88 : 709));
-  totals = rows.spread(totals);
-  return reshape(masked_rows_to_zero ? ratio_or_zero(terms, totals) : terms / totals, x.shape());
+Array softmax_by_rows(const Array& rows, Extent count, const Array& x, const Array* weights,
+                      const Array* extra) {
+  return composed_softmax(RowsAndEntries(plan_of_rows(rows, count.code())), x, weights, extra,
+                          false);
 }
 
 Saves RowSoftmax::saves(OperandSet needs) {
@@ -129,7 +140,7 @@ void RowSoftmax::vjp(Pass& pass) {
   const Array y = pass.result();
   if (pass.needs(2) || pass.needs(3)) {
     const Array log_totals = pass.kept(RowLogTotals{});
-    const RowsAndEntries rows(offsets, y.extent(-1));
+    const RowsAndEntries rows(offsets, extent_of(y, -1));
     const Array means = rows.sums(y * g);
     if (pass.needs(2))
       pass.add(2, rows.powers(pass.operand(1), log_totals) * (g - rows.spread(means)));
@@ -146,7 +157,7 @@ void RowSoftmax::vjp(Pass& pass) {
 ArrayType RowLogTotals::infer(const char* call, Operands operands) {
   const ArrayType entries = RowSoftmax::infer(call, operands);
   return {entries.dtype,
-          {entries.shape.size() == 2 ? entries.shape[0] : 1, row_count(operands[0])}};
+          {entries.shape.size() == 2 ? extent_of(entries.shape, 0) : 1, row_count(operands[0])}};
 }
 
 Array RowLogTotals::evaluate(Evaluation& evaluation, Operands operands) {
@@ -191,14 +202,14 @@ Array RowSoftmaxSlope::evaluate(Evaluation& evaluation, Operands operands) {
 Array RowSoftmaxSlope::composed(Operands operands) {
   const Array& y = operands[1];
   const Array& dy = operands[2];
-  const RowsAndEntries rows(operands[0], y.extent(-1));
+  const RowsAndEntries rows(operands[0], extent_of(y, -1));
   return reshape(y * (dy - rows.spread(rows.sums(y * dy))), y.shape());
 }
 
 void RowSoftmaxSlope::vjp(Pass& pass) {
   const Array& g = pass.gradient();
   const Array y = pass.operand(1);
-  const RowsAndEntries rows(pass.operand(0), y.extent(-1));
+  const RowsAndEntries rows(pass.operand(0), extent_of(y, -1));
   const Array mean = rows.spread(rows.sums(y * g));
   if (pass.needs(1)) {
     const Array dy = pass.operand(2);

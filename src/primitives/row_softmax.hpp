@@ -9,7 +9,7 @@ namespace xp::detail::primitives {
 
 /// A default-constructed graph has no offsets at all, and no rows.
 inline int64_t row_count(const Array& offsets) {
-  return larger(Extent(offsets.shape()[0]) - 1, 0).code();
+  return larger(extent_of(offsets, 0) - 1, 0).code();
 }
 
 /// The operands are (offsets, x, w, d, row order), of which the last three are optional. It gives
@@ -54,9 +54,14 @@ struct RowsOfEntries {
   static constexpr const char* name = "rows_of_entries";
   int64_t entries;
 
-  Attributes attributes() const { return {{"entries", entries}}; }
+  Attributes attributes() const { return {{"entries", Extent(entries)}}; }
   ArrayType infer(const char* /*call*/, Operands /*operands*/) const { return {int32, {entries}}; }
   Array evaluate(Evaluation& evaluation, Operands operands) const;
 };
+
+/// Returns the composed form of RowSoftmax for entries in any order. `rows` has the row of each,
+/// which must be in [0, count).
+Array softmax_by_rows(const Array& rows, Extent count, const Array& x, const Array* weights,
+                      const Array* extra);
 
 }  // namespace xp::detail::primitives

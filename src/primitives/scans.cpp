@@ -64,8 +64,7 @@ Array products_before(const Array& x, int axis) {
 
 ArrayType Scan::infer(const char* /*call*/, Operands operands) const {
   const Shape& shape = operands[0].shape();
-  return {dtype,
-          with_extent(shape, axis, (Extent(shape[axis]) + (includes_initial ? 1 : 0)).code())};
+  return {dtype, with_extent(shape, axis, extent_of(shape, axis) + (includes_initial ? 1 : 0))};
 }
 
 Array Scan::evaluate(Evaluation& evaluation, Operands operands) const {

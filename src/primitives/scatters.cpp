@@ -25,8 +25,8 @@ void share_among_extremes(Pass& pass, const Indexing& indexing, int values, int 
   };
   const Array best = pass.result();
   const Array wins = attains(pass.operand(values), gathered(best));
-  Array winners = segment(Segment::sum, cast_to(wins, best.dtype()), slots, best.shape()[0],
-                          indexing.options, {});
+  Array winners = segment(Segment::sum, cast_to(wins, best.dtype()), slots,
+                          extent_of(best, 0).code(), indexing.options, {});
   const Array stays = initial ? attains(pass.operand(*initial), best) : Array();
   if (initial) winners += stays;
   const Array shares = ratio_or_zero(pass.gradient(), winners);
@@ -48,10 +48,10 @@ ArrayType Scatter::infer(const char* call, Operands operands) const {
   require_rank(call, "indices", indices, 1);
   require_integers(call, "indices", indices);
   require_widens(call, "values", values, "x", x);
-  const Shape shape = with_extent(x.shape(), 0, indices.shape()[0]);
+  const Shape shape = with_extent(x.shape(), 0, extent_of(indices, 0));
   if (values.ndim() != 0 && values.shape() != shape) {
     fail<ShapeError>(call, "values has shape ", values.shape(), ", but x of shape ", x.shape(),
-                     " and ", indices.shape()[0], " indices need ", shape, " or a scalar");
+                     " and ", extent_of(indices, 0), " indices need ", shape, " or a scalar");
   }
   return {x.dtype(), x.shape()};
 }
@@ -85,7 +85,7 @@ ArrayType ScatterAlong::infer(const char* call, Operands operands) const {
   const Array& src = operands[2];
   require_widens(call, "src", src, "input", input);
   if (src.ndim() != input.ndim() ||
-      with_extent(src.shape(), axis, input.shape()[axis]) != input.shape()) {
+      with_extent(src.shape(), axis, extent_of(input, axis)) != input.shape()) {
     fail<ShapeError>(call, "src of shape ", src.shape(), " must match input of shape ",
                      input.shape(), " on every axis but ", axis);
   }

@@ -46,7 +46,8 @@ struct Bincount {
   Indexing indexing;
 
   Attributes attributes() const {
-    return indexing.appended_to({{"fewest_bins", fewest_bins}, {"bins", bins}});
+    return indexing.appended_to(
+        {{"fewest_bins", Extent(fewest_bins)}, {"bins", std::optional<Extent>(bins)}});
   }
   Traits traits() const { return {.has_data_dependent_size = !bins}; }
   ArrayType infer(const char* call, Operands operands) const;

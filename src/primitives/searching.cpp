@@ -8,6 +8,7 @@ namespace xp::detail::primitives {
 
 ArrayType FindExtreme::infer(const char* call, Operands operands) const {
   require_ordered(call, "x", operands[0]);
+  require_choices(call, operands[0].shape(), {axis});
   return {int64, with_extent(operands[0].shape(), axis, 1)};
 }
 
@@ -55,6 +56,25 @@ ArrayType TruePositions::infer(const char* call, Operands operands) {
 
 Array TruePositions::evaluate(Evaluation& evaluation, Operands operands) {
   return kernels::true_positions(evaluation.call(), contiguous(cast_to(operands[0], bool_)));
+}
+
+ArrayType RepeatPositions::infer(const char* call, Operands operands) {
+  require_rank(call, "repeats", operands[0], 1);
+  require_integers(call, "repeats", operands[0]);
+  return {int64, {unknown_extent}};
+}
+
+Array RepeatPositions::evaluate(Evaluation& evaluation, Operands operands) {
+  const Call& call = evaluation.call();
+  const Array& counts = operands[0];
+  const IndexSummary range = kernels::summarize(call, counts);
+  if (range.lowest < 0)
+    fail<ValueError>(call.name(), "repeats holds the negative count ", range.lowest);
+  // This refuses counts whose sum could overflow.
+  size_of(call.name(), {counts.size(), std::max<int64_t>(range.highest, 0)});
+  const Array ends = cumulative_sum(counts, {.dtype = int64});
+  const Array positions = iota(call, counts.size() > 0 ? ends(-1).item<int64_t>() : 0);
+  return searchsorted(ends, positions, {.side = "right"});
 }
 
 }  // namespace xp::detail::primitives

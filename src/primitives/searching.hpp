@@ -49,4 +49,13 @@ struct TruePositions {
   static Array evaluate(Evaluation& evaluation, Operands operands);
 };
 
+/// Lists each position of its operand, which has rank 1, as often as the count there. It fences.
+struct RepeatPositions {
+  static constexpr const char* name = "repeat_positions";
+
+  static Traits traits() { return {.has_data_dependent_size = true}; }
+  static ArrayType infer(const char* call, Operands operands);
+  static Array evaluate(Evaluation& evaluation, Operands operands);
+};
+
 }  // namespace xp::detail::primitives

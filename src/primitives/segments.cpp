@@ -109,7 +109,8 @@ void softmax_into(const Call& call, Indexer& ids, const Array& y, const Array& d
 
 Attributes BySegment::attributes() const {
   constexpr const char* kinds[] = {"sum", "max", "mean", "softmax"};
-  return indexing.appended_to({{"kind", kinds[static_cast<int>(kind)]}, {"segments", segments}});
+  return indexing.appended_to(
+      {{"kind", kinds[static_cast<int>(kind)]}, {"segments", Extent(segments)}});
 }
 
 ArrayType BySegment::infer(const char* call, Operands operands) const {
@@ -118,7 +119,7 @@ ArrayType BySegment::infer(const char* call, Operands operands) const {
   require_axes(call, "data", data);
   if (kind == Segment::max) require_ordered(call, "data", data);
   if (kind == Segment::mean || kind == Segment::softmax) require_floats(call, "data", data);
-  if (ids.shape() != Shape{data.shape()[0]}) {
+  if (ids.shape() != Shape{extent_of(data, 0)}) {
     fail<ShapeError>(call, "ids has shape ", ids.shape(), ", but data of shape ", data.shape(),
                      " needs one id for each row");
   }
@@ -171,7 +172,7 @@ void BySegment::vjp(Pass& pass) const {
     return pass.add(0, shares * (g - gathered(sums(shares * g))));
   }
   Shape column = pass.shape(0);
-  for (int axis = 1; axis < column.size(); ++axis) column[axis] = 1;
+  for (int axis = 1; axis < column.size(); ++axis) column = with_extent(column, axis, 1);
   const Array counts = sums(broadcast_to(filled_beside(g, {}, int64, 1), column));
   pass.add(0, gathered(ratio_or_zero(g, cast_to(counts, g.dtype()))));
 }

@@ -61,6 +61,8 @@ void require_one_per_row(const char* call, const char* argument, const Array& x,
 
 void require_one_per_column(const char* call, const char* argument, const Array& x,
                             const SparsePlan& graph) {
+  // A program checks the columns against a symbolic number of rows when it runs.
+  if (extent_of(x, -2).is_symbolic()) return;
   const std::optional<int64_t> used = SparseState::of(graph).columns_used;
   if (used ? x.extent(-2) >= *used : x.extent(-2) == graph.num_columns()) return;
   fail<ShapeError>(call, argument, " has shape ", x.shape(), ", but the graph has ",
@@ -73,8 +75,9 @@ ArrayType Sddmm::infer(const char* call, Operands operands) const {
   const Shape heads = broadcast_pair(call, heads_of(call, "a", a, 2), heads_of(call, "b", b, 2));
   require_one_per_row(call, "a", a, graph);
   require_one_per_column(call, "b", b, graph);
-  if (a.extent(-1) != b.extent(-1))
-    fail<ShapeError>(call, "the operands have widths ", a.extent(-1), " and ", b.extent(-1));
+  if (extent_of(a, -1) != extent_of(b, -1))
+    fail<ShapeError>(call, "the operands have widths ", extent_of(a, -1), " and ",
+                     extent_of(b, -1));
   return {promote(a.dtype(), b.dtype()), joined(heads, {graph.num_entries()})};
 }
 
@@ -107,7 +110,7 @@ ArrayType Spmm::infer(const char* call, Operands operands) const {
                      graph.num_entries(), " entries");
   }
   (transposes ? require_one_per_row : require_one_per_column)(call, "x", x, graph);
-  return {promote(values.dtype(), x.dtype()), joined(heads, {rows, x.extent(-1)})};
+  return {promote(values.dtype(), x.dtype()), joined(heads, {rows, extent_of(x, -1)})};
 }
 
 Array Spmm::evaluate(Evaluation& evaluation, Operands operands) const {

@@ -60,6 +60,15 @@ Array with_rank(const Array& leading, int rank) {
   return reshape(leading, shape);
 }
 
+// In a program, `count` may be a size that proves to be 1, and that one row then gets them all.
+Array marked_rows(const Array& g, const Array& mask, Extent count) {
+  const Array rows = g(mask);
+  if (extent_of(rows, 0) == count) return rows;
+  const Call call(gradient_call, {{"a gradient", &g}});
+  const Array sources = minimum(iota(call, extent_of(rows, 0)), scalar_of(count - 1));
+  return segment(Segment::sum, rows, {sources}, count.code(), {}, {});
+}
+
 bool is_one_row(const Shape& values, const Shape& row) { return values.empty() || values == row; }
 
 }  // namespace
@@ -206,9 +215,10 @@ void PutMasked::vjp(Pass& pass) {
   const Array mask = pass.operand(1);
   if (pass.needs(2)) {
     const Shape& values = pass.shape(2);
-    const bool repeats =
-        is_one_row(values, slice_axes(g.shape(), mask.ndim(), g.ndim())) || values[0] == 1;
-    pass.add(2, repeats ? where(with_rank(mask, g.ndim()), g, 0) : g(mask));
+    const bool repeats = is_one_row(values, slice_axes(g.shape(), mask.ndim(), g.ndim())) ||
+                         extent_of(values, 0) == 1;
+    pass.add(2, repeats ? where(with_rank(mask, g.ndim()), g, 0)
+                        : marked_rows(g, mask, extent_of(values, 0)));
   }
   if (!pass.needs(0)) return;
   g = donated_or_copied(std::move(g));

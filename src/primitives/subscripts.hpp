@@ -14,7 +14,7 @@ struct ResolveIndices {
   /// Only errors use the axis.
   int axis;
 
-  Attributes attributes() const { return {{"extent", extent}, {"axis", axis}}; }
+  Attributes attributes() const { return {{"extent", Extent(extent)}, {"axis", axis}}; }
   static Traits traits() { return {.is_elementwise = true, .acts_row_by_row = true}; }
   static ArrayType infer(const char* call, Operands operands);
   Array evaluate(Evaluation& evaluation, Operands operands) const;

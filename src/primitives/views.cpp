@@ -14,14 +14,17 @@ struct Picked {
 };
 
 Picked pick(const char* call, const Slice& range, Extent extent) {
-  if (range.step == 0) fail<ValueError>(call, "a slice's step must not be 0");
+  if (fixed_size(call, range.step) == 0) fail<ValueError>(call, "a slice's step must not be 0");
   const bool rises = range.step > 0;
   const Extent low = rises ? 0 : -1;
   const Extent high = extent + low;
   const auto place = [&](const std::optional<Int>& given, Extent unset) {
     if (!given) return unset;
     const Extent position = int64_t{*given};
-    return position.is_negative() ? larger(position + extent, low) : smaller(position, high);
+    // A formula that is never positive, such as -atoms, is meant to count from the end.
+    const bool counts_from_end =
+        position.is_symbolic() ? (0 - position).is_never_negative() : position.is_negative();
+    return counts_from_end ? larger(position + extent, low) : smaller(position, high);
   };
   const Extent start = place(range.start, rises ? low : high);
   const Extent stop = place(range.stop, rises ? high : low);
@@ -71,7 +74,7 @@ std::optional<Strides> strides_for(const Array& x, const Shape& shape) {
 
 ArrayType SliceAxis::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
-  return {x.dtype(), with_extent(x.shape(), axis, pick(call, range, x.shape()[axis]).count.code())};
+  return {x.dtype(), with_extent(x.shape(), axis, pick(call, range, extent_of(x, axis)).count)};
 }
 
 Array SliceAxis::evaluate(Evaluation& evaluation, Operands operands) const {
@@ -89,7 +92,8 @@ void SliceAxis::vjp(Pass& pass) const { add_to_picked(*this, pass); }
 
 ArrayType Select::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
-  if (!Extent(x.shape()[axis]).is_symbolic() && !IndexRule{x.shape()[axis]}.accepts(index)) {
+  const bool is_known = !extent_of(x, axis).is_symbolic() && !is_size_code(index);
+  if (is_known && !IndexRule{x.shape()[axis]}.accepts(index)) {
     fail<IndexError>(call, "index ", index, " is out of range for axis ", axis, ", of extent ",
                      x.shape()[axis]);
   }
@@ -110,7 +114,7 @@ ArrayType Permute::infer(const char* call, Operands operands) const {
   if (axes.size() != x.ndim())
     fail<ShapeError>(call, "axes = ", axes, " must name each axis of x, of shape ", x.shape());
   Shape shape;
-  for (const int64_t axis : axes) shape.push_back(x.shape()[static_cast<int>(axis)]);
+  for (const int64_t axis : axes) shape.push_back(extent_of(x, static_cast<int>(axis)));
   return {x.dtype(), shape};
 }
 
@@ -120,26 +124,31 @@ Array Permute::evaluate(Evaluation& evaluation, Operands operands) const {
   return restride(operands[0], evaluation.type().shape, strides);
 }
 
+Permute Permute::inverse() const {
+  Shape back = axes;
+  for (int k = 0; k < axes.size(); ++k) back[static_cast<int>(axes[k])] = k;
+  return {back};
+}
+
 void Permute::vjp(Pass& pass) const {
-  Shape inverse = axes;
-  for (int k = 0; k < axes.size(); ++k) inverse[static_cast<int>(axes[k])] = k;
-  pass.add(0, permute_dims(pass.take_gradient(), inverse));
+  pass.add(0, permute_dims(pass.take_gradient(), inverse().axes));
 }
 
 ArrayType Reshape::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
   const Extent size = size_of(call, x.shape());
   Shape complete = shape;
-  const auto unknown = static_cast<int>(std::ranges::find(shape, -1) - shape.begin());
+  int unknown = 0;
+  while (unknown < shape.size() && extent_of(shape, unknown) != -1) ++unknown;
   if (unknown < shape.size()) {
-    complete[unknown] = 1;
-    const int64_t known = size_of(call, complete);
+    const int64_t known = size_of(call, with_extent(shape, unknown, 1));
     if (known == 0) fail<ShapeError>(call, "the -1 in ", shape, " could be any extent");
-    complete[unknown] = divided_up(size, known).code();
-    // Only numbers can show whether the division leaves a rest.
-    if (Extent(complete[unknown]).is_symbolic()) return {x.dtype(), complete};
+    complete = with_extent(shape, unknown, divided_up(size, known));
   }
-  if (size != size_of(call, complete, x.dtype()))
+  // Some formulas, such as n and 3 * ceil_div(n, 3), agree at some sizes, and only numbers can
+  // tell.
+  const Extent excess = size - size_of(call, complete, x.dtype());
+  if (excess != 0 && (excess.is_never_negative() || (0 - excess).is_never_negative()))
     fail<ShapeError>(call, "x of shape ", x.shape(), " cannot take the shape ", shape);
   return {x.dtype(), complete};
 }
@@ -173,9 +182,10 @@ void Broadcast::vjp(Pass& pass) { pass.add(0, pass.take_gradient()); }
 ArrayType Diagonal::infer(const char* call, Operands operands) const {
   const Array& x = operands[0];
   require_matrices(call, "x", x);
+  fixed_size(call, offset);
   const int rows = x.ndim() - 2;
-  const Extent height = Extent(x.shape()[rows]) + std::min<int64_t>(offset, 0);
-  const Extent width = Extent(x.shape()[rows + 1]) - std::max<int64_t>(offset, 0);
+  const Extent height = extent_of(x, rows) + std::min<int64_t>(offset, 0);
+  const Extent width = extent_of(x, rows + 1) - std::max<int64_t>(offset, 0);
   const Extent length = smaller(larger(height, 0), larger(width, 0));
   return {x.dtype(), joined(slice_axes(x.shape(), 0, rows), {length.code()})};
 }

@@ -16,7 +16,10 @@ struct SliceAxis {
   Slice range;
 
   Attributes attributes() const {
-    return {{"axis", axis}, {"start", range.start}, {"stop", range.stop}, {"step", range.step}};
+    return {{"axis", axis},
+            {"start", range.start},
+            {"stop", range.stop},
+            {"step", int64_t{range.step}}};
   }
   Traits traits() const { return {.is_view = true, .acts_row_by_row = axis != 0}; }
   ArrayType infer(const char* call, Operands operands) const;
@@ -30,7 +33,7 @@ struct Select {
   int axis;
   int64_t index;
 
-  Attributes attributes() const { return {{"axis", axis}, {"index", index}}; }
+  Attributes attributes() const { return {{"axis", axis}, {"index", Extent(index)}}; }
   Traits traits() const { return {.is_view = true, .acts_row_by_row = axis != 0}; }
   ArrayType infer(const char* call, Operands operands) const;
   Array evaluate(Evaluation& evaluation, Operands operands) const;
@@ -42,6 +45,7 @@ struct Permute {
   static constexpr const char* name = "permute";
   Shape axes;
 
+  Permute inverse() const;
   Attributes attributes() const { return {{"axes", axes}}; }
   Traits traits() const {
     return {.is_view = true, .acts_row_by_row = !axes.empty() && axes[0] == 0};

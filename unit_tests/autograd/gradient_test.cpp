@@ -1,5 +1,6 @@
-// Every gradient against central differences, up to the third order. reference_test.py fails unless
-// each public function is called in a row here, or listed below as having no gradient.
+// Every gradient against central differences, up to the third order, and then as a program.
+// reference_test.py fails unless each public function is called in a row here, or listed below as
+// having no gradient.
 //
 // No gradient: all any arange argmax argmin argsort as_view bitwise_and bitwise_invert
 // bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor broadcast_shapes can_cast
@@ -13,7 +14,9 @@
 // map
 // In tape_test.cpp: custom_gradient detach tensor value_and_grad
 // In grad_test.cpp: grad
+// In program/: capture
 
+#include <string_view>
 #include <vector>
 
 #include "support/differences.hpp"
@@ -303,6 +306,11 @@ void check_rows(const std::vector<Row>& rows) {
       for (int only = 0; only < std::ssize(row.shapes); ++only) check.against_tape(only, true);
       check.higher_orders(3, -1, false);
       for (int only = -1; only < std::ssize(row.shapes); ++only) check.higher_orders(2, only, true);
+      // These need the strides or the elements of an input.
+      const std::string_view formula = row.formula;
+      const auto calls = [&](const char* name) { return formula.find(name) != formula.npos; };
+      EXPECT_EQ(check.as_program(),
+                !calls("as_strided") && !calls("atoms(") && !calls("from_padded"));
     } catch (const xp::Error& error) {
       ADD_FAILURE() << error.what();
     }

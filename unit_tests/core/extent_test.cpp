@@ -24,7 +24,7 @@ TEST(Extent, EqualFormulasHaveOneCode) {
   EXPECT_TRUE(n - smaller(1, n) == larger(n - 1, 0));
   EXPECT_EQ((3 * n * m - divided_up(n, 2) + 1).text(), "3 * m * n - ceil_div(n, 2) + 1");
   EXPECT_FALSE(Extent(least_int64).is_symbolic() || Extent(-two_to(62)).is_symbolic());
-  EXPECT_THAT([&] { (n * n).value({{"n", two_to(40)}}); }, says("overflows"));
+  EXPECT_THAT([&] { (n * n).with({{"n", two_to(40)}}); }, says("overflows"));
 }
 
 TEST(Extent, RandomFormulasHaveTheValuesOfTheirSteps) {
@@ -47,7 +47,7 @@ TEST(Extent, RandomFormulasHaveTheValuesOfTheirSteps) {
           {divided_up(larger(a, 0), larger(b, 1)),
            (std::max<int64_t>(x, 0) + divisor - 1) / divisor}};
       const auto& [formula, value] = known.emplace_back(choices[random.below(6)]);
-      ASSERT_EQ(formula.value({{"n", n}, {"m", m}}), value) << formula.text();
+      ASSERT_EQ(formula.with({{"n", n}, {"m", m}}).code(), value) << formula.text();
     }
   }
 }

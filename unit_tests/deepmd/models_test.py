@@ -8,8 +8,9 @@ import model_file
 import numpy as np
 import numpy_reference
 import yaml
-from program import BOX, COORD, TYPES, ProgramTest
 from random_models import dpa1, se_e2_a
+
+from program import BOX, COORD, TYPES, ProgramTest
 
 
 def from_pt_expt(document):

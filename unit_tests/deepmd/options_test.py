@@ -5,9 +5,10 @@ import unittest
 
 import numpy as np
 import numpy_reference
-from program import COORD, MODELS, TYPES, ProgramTest
 from random_models import se_e2_a
 from systems import BOX, scattered, write_data_file, write_system
+
+from program import COORD, MODELS, TYPES, ProgramTest
 
 
 class Options(ProgramTest):

@@ -8,9 +8,10 @@ import subprocess
 import unittest
 
 import numpy as np
-from program import BOX, COORD, EXAMPLE, RESULTS, TYPES, ProgramTest
 from random_models import se_e2_a
 from systems import write_system
+
+from program import BOX, COORD, EXAMPLE, RESULTS, TYPES, ProgramTest
 
 
 def start(*arguments, **how):

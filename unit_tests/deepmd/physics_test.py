@@ -3,8 +3,9 @@
 import unittest
 
 import numpy as np
-from program import COORD, MODELS, RESULTS, TYPES, ProgramTest
 from systems import BOX
+
+from program import COORD, MODELS, RESULTS, TYPES, ProgramTest
 
 
 class Physics(ProgramTest):

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import model_file
 import numpy as np
-from program import COORD, TYPES, ProgramTest
 from random_models import dpa1, se_e2_a
 from systems import BOX, write_data_file
+
+from program import COORD, TYPES, ProgramTest
 
 MISSING = object()
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import model_file
 import numpy as np
 import numpy_reference
-from program import COORD, EXAMPLE, RESULTS, TYPES, ProgramTest
 from random_models import dpa1, se_e2_a, variants
 from systems import BOX, scattered
+
+from program import COORD, EXAMPLE, RESULTS, TYPES, ProgramTest
 
 
 class ReferenceData(ProgramTest):

@@ -6,9 +6,10 @@ import unittest
 import model_file
 import numpy as np
 import numpy_reference
-from program import EXAMPLE, ProgramTest
 from random_models import dpa1, se_e2_a
 from systems import write_system
+
+from program import EXAMPLE, ProgramTest
 
 MODEL = EXAMPLE / "water.yaml"
 # What DeePMD-kit gives for this model and molecule.

@@ -1,13 +1,10 @@
 // Files built byte by byte. The tests in numpy/ exchange files with NumPy itself.
 
 #include <gmock/gmock.h>
-#include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <bit>
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -19,6 +16,7 @@
 #include <vector>
 
 #include "support/arrays.hpp"
+#include "support/files.hpp"
 #include "support/trace.hpp"
 
 namespace xp_test::XP_TEST_FILE {
@@ -73,44 +71,10 @@ std::string file_of(const Tensor& values, const char* code, char order, bool for
                  std::string(data.begin(), data.end()), version);
 }
 
-/// Makes writes past `bytes` fail, as on a full disk.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    getrlimit(RLIMIT_FSIZE, &before_);
-    const rlimit lowered{bytes, before_.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &lowered);
-  }
-  ~FileSizeLimit() {
-    setrlimit(RLIMIT_FSIZE, &before_);
-    std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  void (*handler_)(int);
-  rlimit before_{};
-};
-
 class Npy : public testing::Test {
  protected:
-  void SetUp() override {
-    std::string pattern = (fs::temp_directory_path() / "xp-npy-XXXXXX").string();
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    folder = pattern;
-    path = (folder / "array.npy").string();
-  }
-
-  void TearDown() override {
-    if (!folder.empty()) fs::remove_all(folder);
-  }
-
-  void put(const std::string& bytes) const { std::ofstream(path, std::ios::binary) << bytes; }
-
-  std::string contents() const {
-    std::ostringstream bytes;
-    bytes << std::ifstream(path, std::ios::binary).rdbuf();
-    return bytes.str();
-  }
+  void put(const std::string& bytes) const { write_contents(path, bytes); }
+  std::string contents() const { return contents_of(path); }
 
   std::ptrdiff_t files_in_folder() const {
     return std::distance(fs::directory_iterator(folder), fs::directory_iterator());
@@ -132,8 +96,9 @@ class Npy : public testing::Test {
     EXPECT_TRUE(trace.allocations.empty()) << words;
   }
 
-  fs::path folder;
-  std::string path;
+  ScratchFolder scratch;
+  fs::path folder = scratch.path();
+  std::string path = scratch.file("array.npy");
 };
 
 TEST_F(Npy, LoadsKnownBytes) {

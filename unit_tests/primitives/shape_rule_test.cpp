@@ -57,8 +57,7 @@ struct Case {
     arrays.reserve(operands.size());
     for (const auto& [dtype, shape] : operands) arrays.push_back(zeros_of(dtype, shape));
     const std::vector<const Array*> addresses = detail::addresses_of(arrays);
-    return detail::apply_with_history(detail::Call("a test", {}), *primitive, std::span(addresses),
-                                      {});
+    return detail::apply_erased(detail::Call("a test", {}), *primitive, std::span(addresses), {});
   }
 
   std::shared_ptr<const detail::Primitive> primitive;
@@ -135,7 +134,8 @@ TEST(ShapeRules, HoldForSymbolicSizes) {
         SCOPED_TRACE(describe("case", k, symbolic[k].primitive->name(), n, m));
         ArrayType type = symbolic[k].infer();
         for (int axis = 0; axis < type.shape.size(); ++axis)
-          type.shape[axis] = Extent(type.shape[axis]).value({{"n", n}, {"m", m}});
+          type.shape = detail::with_extent(
+              type.shape, axis, detail::extent_of(type.shape, axis).with({{"n", n}, {"m", m}}));
         const Array y = concrete[k].evaluate();
         EXPECT_EQ(y.dtype(), type.dtype);
         EXPECT_EQ(y.shape(), type.shape);

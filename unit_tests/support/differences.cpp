@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <set>
+
+#include "support/programs.hpp"
 
 namespace xp_test {
 
@@ -41,6 +45,45 @@ void Check::against_tape(int only, bool strided) {
           << "input " << k << ", element " << at;
     }
   }
+}
+
+bool Check::as_program() {
+  Arrays arrays;
+  std::set<int64_t> extents{-1};
+  for (const Tensor& input : inputs_) {
+    arrays.push_back(upload(input, random_));
+    extents.insert(input.shape().begin(), input.shape().end());
+  }
+  const auto with_gradients = [&](const std::function<Array(const Arrays&)>& function, Arrays x) {
+    xp::Tape tape;
+    for (Array& input : x) input = tape.leaf(input);
+    const Array y = function(x);
+    x = xp::grad(xp::sum(xp::sin(y)), x);
+    x.push_back(y.detach());
+    return x;
+  };
+  const ArraysFunction both = [&](const Arrays& x) { return with_gradients(row_.function, x); };
+  for (const int64_t symbolic : extents) {
+    SCOPED_TRACE(describe("with a name for the extent", symbolic));
+    std::vector<xp::Input> types;
+    for (const Tensor& input : inputs_) {
+      xp::Input& type = types.emplace_back(xp::float64, std::vector<xp::Dimension>());
+      for (const int64_t extent : input.shape())
+        type.shape.push_back(extent == symbolic ? "n" : xp::Dimension(extent));
+    }
+    std::optional<xp::Program> forward;
+    try {
+      forward = xp::capture(row_.function, types);
+    } catch (const xp::Error&) {
+      // Many rows tie an extent to a constant, and a few need real elements.
+      if (symbolic < 0) return false;
+      continue;
+    }
+    expect_same_captured(both, types, {arrays}, 4096);
+    EXPECT_TRUE(agree(with_gradients([&](const Arrays& x) { return (*forward)(x)[0]; }, arrays),
+                      both(arrays), 4096));
+  }
+  return true;
 }
 
 Tensor Check::evaluate() const {

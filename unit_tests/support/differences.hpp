@@ -26,6 +26,9 @@ class Check {
   /// Checks each order from the second to `highest` along a random direction, against differences
   /// of the order below. The cotangent counts as an input.
   void higher_orders(int highest, int only, bool strided);
+  /// Checks the function and its first derivative as a program: with fixed extents, with each
+  /// extent symbolic in turn, and called on a tape. Returns false if it cannot be captured at all.
+  bool as_program();
 
  private:
   Tensor evaluate() const;

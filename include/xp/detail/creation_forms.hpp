@@ -21,7 +21,7 @@ inline constexpr bool is_out<Out<Y>> = true;
 
 /// Extents as separate arguments; `out` may follow them.
 template <class T>
-concept ExtentOrOut = Integer<T> || std::is_same_v<T, Int> || is_out<T>;
+concept ExtentOrOut = Integer<T> || std::is_same_v<T, Int> || std::is_same_v<T, Size> || is_out<T>;
 
 /// `.dtype` in a typed call must agree with T, which the result's allocation checks.
 template <class T>

@@ -22,7 +22,8 @@ template <class T>
 concept IndexSource = Operand<T> || std::is_same_v<T, IndexPlan>;
 
 template <class T>
-concept ValueSource = Operand<T> || Element<T> || std::is_same_v<T, Scalar>;
+concept ValueSource =
+    Operand<T> || Element<T> || std::is_same_v<T, Scalar> || std::is_same_v<T, Size>;
 
 template <class T>
 constexpr bool has_rank(int rank) {

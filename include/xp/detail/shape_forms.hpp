@@ -5,9 +5,13 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "xp/shape.hpp"
+#include "xp/size.hpp"
 
 namespace xp::detail {
+
+/// An integer or a Size, where a template must tell one from a braced list.
+template <class T>
+concept Count = Integer<T> || std::is_same_v<T, Size>;
 
 /// The shape `{}`.
 struct NoAxes {};

@@ -22,7 +22,7 @@ from xp_perf.peers.threads import environment_for, restrict_to_cores
 from xp_perf.records import new_record
 
 BUILD = ROOT / "build" / "release"
-USUAL_GROUPS = ("main", "creation", "array_api", "gradients")
+USUAL_GROUPS = ("main", "creation", "array_api", "gradients", "programs")
 DRIFT_WARNING = 1.25
 HOPELESS_FACTOR = 4
 # PyTorch calls an AMD GPU cuda too, and SYCL also runs on processors.

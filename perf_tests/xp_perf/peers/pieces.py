@@ -17,6 +17,10 @@ class Pieces:
     join: Join = np.vstack
 
 
+def flattened(arrays: Sequence[Array]) -> Array:
+    return np.concatenate([array.ravel() for array in arrays])
+
+
 def join_heads(heads: int, arrays: Sequence[Array]) -> Array:
     """From one matrix for each head of each result, to the results' rows in turn."""
     starts = range(0, len(arrays), heads)

@@ -65,7 +65,17 @@ def gradient_targets(row: Comparison) -> list[Target]:
     if row.name == "spmm":
         targets = at_least("PyTorch/xp", row.speedup_over("PyTorch"), 1)
         return targets + at_least("textbook/xp", row.textbook_speedup, 1)
-    return at_least("peer/xp", row.peer_speedup, 3 if "attention" in row.name else 1.5)
+    targets = at_least("peer/xp", row.peer_speedup, 3 if "attention" in row.name else 1.5)
+    return targets + at_most("program/xp", row.cost_of("xp_program"), 1)
+
+
+def program_targets(row: Comparison) -> list[Target]:
+    if row.name == "convolution":
+        targets = at_least("PyTorch/xp", row.speedup_over("PyTorch"), 6)
+        return targets + at_least("call by call/xp", row.cost_of("xp_calls"), 3)
+    if row.textbook_speedup:
+        return at_most("xp/textbook", 1 / row.textbook_speedup, 1.5)
+    return at_most("xp/floor", row.over_floor, 1.5)
 
 
 def growth_targets(row: Comparison, rows: Sequence[Comparison]) -> list[Target]:
@@ -88,6 +98,8 @@ def row_targets(row: Comparison, rows: Sequence[Comparison], threads: int) -> li
         return array_api_targets(row) if threads == TARGET_THREADS else []
     if row.group == "gradients":
         return gradient_targets(row) if threads == TARGET_THREADS else []
+    if row.group == "programs":
+        return program_targets(row) if threads == TARGET_THREADS else []
     if row.group == "main" and threads == TARGET_THREADS:
         return main_targets(row) + scratch_targets(row)
     no_cliff = at_least("peer/xp", row.peer_speedup, 1)

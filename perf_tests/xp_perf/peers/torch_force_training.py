@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn.functional import silu
 
-from xp_perf.peers.pieces import Pieces
-from xp_perf.peers.problem import Array, Problem, Spelling, Spellings
+from xp_perf.peers.pieces import Pieces, flattened
+from xp_perf.peers.problem import Problem, Spelling, Spellings
 from xp_perf.peers.torch_peer import Tensor, load
 
 CUTOFF = 4.0
@@ -80,10 +79,6 @@ class Frame:
             return self.loss(energy, slopes)
 
         return torch.func.grad(loss)(weights)
-
-
-def flattened(arrays: Sequence[Array]) -> Array:
-    return np.concatenate([array.ravel() for array in arrays])
 
 
 def force_training(problem: Problem) -> Spellings:

@@ -14,6 +14,7 @@ from xp_perf.peers.torch_edges import Edges
 from xp_perf.peers.torch_force_training import force_training
 from xp_perf.peers.torch_message_passing import message_passing
 from xp_perf.peers.torch_peer import Tensor, Ways, empty_result, load, writing
+from xp_perf.peers.torch_programs import chain, convolution, lennard_jones
 
 
 def spmm(problem: Problem) -> Spellings:
@@ -42,7 +43,10 @@ def to_numpy(result: Pieces | Tensor) -> Array:
 PEER = replace(
     torch_peer.PEER,
     operations={
+        "chain": chain,
+        "convolution": convolution,
         "force_training": force_training,
+        "lennard_jones": lennard_jones,
         "message_passing": message_passing,
         "sparse_attention": sparse_attention,
         "sparse_attention_backward": partial(sparse_attention, backward=True),

@@ -13,12 +13,28 @@ struct ResolveIndices {
   IndexVector indices;
   IndexRule rule;
   Index* resolved;
+  /// This is null if the indices are known to be valid.
+  int32_t* fault;
 
   KOKKOS_FUNCTION void operator()(int64_t k) const {
     int64_t index = indices[k];
-    resolved[k] = rule.resolve(index) == Target::found ? static_cast<Index>(index) : Index{-1};
+    const Target target = rule.resolve(index);
+    resolved[k] = target == Target::found ? static_cast<Index>(index) : Index{-1};
+    if (target != Target::out_of_range || fault == nullptr) return;
+    resolved[k] = 0;
+    Kokkos::atomic_store(fault, 1);
   }
 };
+
+Array resolved_noting(const Executor& exec, const Array& indices, IndexRule rule, int32_t* fault) {
+  const auto resolve_as = [&]<class Index>(Index) {
+    Array resolved = exec.allocate(indices.shape(), dtype_of<Index>);
+    launch(exec, "xp::resolve_indices", indices.size(),
+           ResolveIndices<Index>{IndexVector(indices), rule, data_of<Index>(resolved), fault});
+    return resolved;
+  };
+  return rule.extent <= highest<int32_t> ? resolve_as(int32_t{}) : resolve_as(int64_t{});
+}
 
 struct PairIndices {
   IndexVector resolved;
@@ -158,13 +174,12 @@ SortedIndex allocate_pairs(const Executor& exec, int64_t count) {
 }
 
 Array resolve_indices(const Executor& exec, const Array& indices, IndexRule rule) {
-  const auto resolve_as = [&]<class Index>(Index) {
-    Array resolved = exec.allocate(indices.shape(), dtype_of<Index>);
-    launch(exec, "xp::resolve_indices", indices.size(),
-           ResolveIndices<Index>{IndexVector(indices), rule, data_of<Index>(resolved)});
-    return resolved;
-  };
-  return rule.extent <= highest<int32_t> ? resolve_as(int32_t{}) : resolve_as(int64_t{});
+  return resolved_noting(exec, indices, rule, nullptr);
+}
+
+Array make_indices_safe(const Executor& exec, const Array& indices, IndexRule rule,
+                        const Array& fault) {
+  return resolved_noting(exec, indices, rule, data_of<int32_t>(fault));
 }
 
 SortedIndex sort_indices(const Executor& exec, const Array& resolved, int64_t extent) {

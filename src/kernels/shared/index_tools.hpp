@@ -12,6 +12,11 @@ namespace xp::detail::kernels {
 /// that can hold them, and int64 otherwise.
 Array resolve_indices(const Executor& exec, const Array& indices, IndexRule rule);
 
+/// Works as resolve_indices does on indices that nothing has checked, into an extent that is not 0.
+/// A bad index becomes 0, and sets the int32 `fault`. This does not fence.
+Array make_indices_safe(const Executor& exec, const Array& indices, IndexRule rule,
+                        const Array& fault);
+
 SortedIndex allocate_pairs(const Executor& exec, int64_t count);
 
 /// Sorts contiguous targets stably, and their positions with them. The targets are read as

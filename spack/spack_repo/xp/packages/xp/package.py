@@ -54,6 +54,7 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("kokkos@4.5:5")
     depends_on("kokkos-kernels@4.5:5")
     depends_on("highway@1.0.3:")
+    depends_on("nlohmann-json@3.10:", type="build")
     # Not only for the build: xp::xp hands the header on to its users.
     depends_on("dlpack@1")
 
@@ -113,6 +114,7 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
             self.define("Kokkos_ROOT", spec["kokkos"].prefix),
             self.define("KokkosKernels_ROOT", spec["kokkos-kernels"].prefix),
             self.define("hwy_ROOT", spec["highway"].prefix),
+            self.define("nlohmann_json_ROOT", spec["nlohmann-json"].prefix),
         ]
         if spec.satisfies("+cuda"):
             # Kokkos's own copy, because an external Kokkos brings no kokkos-nvcc-wrapper.

@@ -1,0 +1,50 @@
+#pragma once
+
+// Runs the code of a streamed region (core/stream_code.hpp) along its axis.
+
+#include <optional>
+#include <vector>
+
+#include "core/stream_code.hpp"
+#include "kernels/kernels.hpp"
+
+namespace xp::detail::kernels {
+
+enum class StreamRole : std::uint8_t { read, check, matrix, store, scatter, total, outer };
+
+/// What one of the code's places is in this run.
+struct StreamOperand {
+  StreamRole role;
+  /// This has rank 2. What is written is dense, and what is combined into holds its initial values.
+  /// The host takes a matrix as pack_for_stream gives it.
+  Array array = {};
+  Combine combine = Combine::sum;
+  IndexRule rule = {};
+  /// If a scatter's indices are known before the run, they are here, with a row for each position.
+  std::optional<Array> indices = std::nullopt;
+};
+
+struct StreamJob {
+  const StreamCode& code;
+  int64_t length;
+  std::vector<StreamOperand> operands;
+};
+
+constexpr Function function_of(Combine kind) {
+  if (kind == Combine::sum) return Function::add;
+  return kind == Combine::maximum ? Function::maximum : Function::minimum;
+}
+
+namespace host {
+/// Returns false if an index is bad. The results are then of no use.
+bool stream(const Executor& exec, const StreamJob& job);
+Array pack_for_stream(const Executor& exec, const Array& matrix);
+}  // namespace host
+
+namespace device {
+/// `code` is the job's instructions and then its words, as bytes that the device can read. A bad
+/// index sets the int32 `fault`, and is skipped. This does not fence.
+void stream(const Executor& exec, const StreamJob& job, const Array& code, const Array& fault);
+}  // namespace device
+
+}  // namespace xp::detail::kernels

@@ -1,0 +1,130 @@
+// The order of a region's tasks decides how many rows are alive at once, and so which cache they
+// fit in. The search goes depth first from each goal, so that a row is made just before its first
+// use. That alone would keep the terms of a later goal alive until its turn. So whenever the
+// sources that have run are enough for an anchor, such as a write or a part of a long sum, it runs
+// next.
+
+#include <algorithm>
+#include <utility>
+
+#include "program/streaming/tasks.hpp"
+
+namespace xp::detail::program {
+namespace {
+
+class Scheduler {
+ public:
+  explicit Scheduler(const TaskGraph& graph) : tasks_(graph.tasks), states_(tasks_.size()) {
+    // The parts of a product that narrows all write the same rows.
+    std::vector<std::vector<int>> writers(graph.row_dtypes.size());
+    for (int task = 0; task < std::ssize(tasks_); ++task) {
+      for (const RowId row : tasks_[task].writes) {
+        if (row != no_row) writers[row].push_back(task);
+      }
+    }
+    std::vector<int> last_user(tasks_.size(), -1);
+    for (int task = 0; task < std::ssize(tasks_); ++task) {
+      for (const RowId row : tasks_[task].reads) {
+        if (row == no_row) continue;
+        for (const int writer : writers[row]) {
+          if (std::exchange(last_user[writer], task) == task) continue;
+          states_[task].needs.push_back(writer);
+          states_[writer].users.push_back(task);
+        }
+      }
+      states_[task].waiting = static_cast<int>(states_[task].needs.size());
+    }
+  }
+
+  std::vector<int> run() {
+    for (int task = 0; task < std::ssize(tasks_); ++task) {
+      if (states_[task].needs.empty() && !tasks_[task].is_source) spread_from(task);
+    }
+    // The checks of indices are goals too, and come first in the list, but no reason to start
+    // there.
+    for (const bool checks : {false, true}) {
+      for (int task = 0; task < std::ssize(tasks_); ++task) {
+        if (tasks_[task].is_goal && tasks_[task].is_anchor != checks) search_from(task);
+      }
+    }
+    group_library_calls();
+    return std::move(order_);
+  }
+
+ private:
+  struct State {
+    std::vector<int> needs;
+    std::vector<int> users;
+    /// This counts the needs that still lead to a source that has not run.
+    int waiting = 0;
+    std::size_t next_need = 0;
+    bool is_done = false;
+    int stage = 0;
+  };
+
+  // The task needs no further source, and that may now hold for its users too.
+  void spread_from(int start) {
+    std::vector<int> found{start};
+    for (std::size_t next = 0; next < found.size(); ++next) {
+      for (const int user : states_[found[next]].users) {
+        if (--states_[user].waiting > 0 || tasks_[user].is_source) continue;
+        found.push_back(user);
+        if (tasks_[user].is_anchor) ready_anchors_.push_back(user);
+      }
+    }
+  }
+
+  void search_from(int goal) {
+    std::vector<int> stack{goal};
+    while (!stack.empty()) {
+      const int task = stack.back();
+      State& state = states_[task];
+      while (state.next_need < state.needs.size() && states_[state.needs[state.next_need]].is_done)
+        ++state.next_need;
+      if (state.next_need < state.needs.size()) {
+        stack.push_back(state.needs[state.next_need]);
+        continue;
+      }
+      stack.pop_back();
+      if (std::exchange(state.is_done, true)) continue;
+      order_.push_back(task);
+      if (tasks_[task].is_source) spread_from(task);
+      if (!tasks_[task].is_anchor) continue;
+      stack.insert(stack.end(), ready_anchors_.rbegin(), ready_anchors_.rend());
+      ready_anchors_.clear();
+    }
+  }
+
+  // An even stage is one launch, and an odd one is the library calls after it. A task stays in the
+  // latest stage that its users allow, which keeps the order of the search within the last launch.
+  void group_library_calls() {
+    const auto is_call = [&](int task) { return tasks_[task].instruction.is_library_call; };
+    int last = 0;
+    for (const int task : order_) {
+      int& stage = states_[task].stage;
+      for (const int need : states_[task].needs)
+        stage = std::max(stage, states_[need].stage + (is_call(need) ? 1 : 0));
+      if (is_call(task)) stage |= 1;
+      last = std::max(last, stage / 2 * 2);
+    }
+    for (auto task = order_.rbegin(); task != order_.rend(); ++task) {
+      if (is_call(*task)) continue;
+      int latest = last;
+      for (const int user : states_[*task].users)
+        latest = std::min(latest, states_[user].stage / 2 * 2);
+      states_[*task].stage = latest;
+    }
+    std::ranges::stable_sort(order_, {}, [&](int task) { return states_[task].stage; });
+  }
+
+  const std::vector<Task>& tasks_;
+  std::vector<State> states_;
+  std::vector<int> ready_anchors_;
+  std::vector<int> order_;
+};
+
+}  // namespace
+
+std::vector<int> order_of_tasks(const TaskGraph& graph) { return Scheduler(graph).run(); }
+
+}  // namespace xp::detail::program
