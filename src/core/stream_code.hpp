@@ -62,7 +62,7 @@ struct StreamInstruction {
   std::uint32_t split = 0;
 };
 
-/// The host's offsets are in bytes, for a tile of `lanes`. A device's are in bytes for each lane,
+/// The host's offsets are in bytes, for rows of `pitch`. A device's are in bytes for each lane,
 /// since it chooses the number of lanes when it runs. On the host, an outer product has the start
 /// of the scratch memory to itself.
 struct StreamCode {
@@ -72,6 +72,8 @@ struct StreamCode {
   std::uint32_t prologue = 0;
   std::int64_t bytes_per_lane = 0;
   int lanes = 1;
+  /// A row has room for this many lanes.
+  int pitch = 1;
   /// A short tile computes a whole number of these lanes, so that no loop has a remainder.
   int granule = 1;
   /// This is about the number of arithmetic operations for one lane.
@@ -80,6 +82,8 @@ struct StreamCode {
 
 /// The host's loops work on this many bytes of a row at a time.
 inline constexpr int stream_strip_bytes = 128;
+/// A tile of the host has at most this many lanes.
+inline constexpr int most_stream_lanes = 1024;
 /// A read or a write moves at most this many elements of each lane.
 inline constexpr int stream_block = 16;
 /// The host packs a matrix as panels of this many columns, each of which lists its rows in turn.

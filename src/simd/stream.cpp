@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "simd/stream_loop.hpp"
+#include "simd/stream_prefetcher.hpp"
 #include "simd/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -12,6 +13,7 @@
 #include <hwy/foreach_target.h>
 
 #include "simd/stream_arithmetic-inl.hpp"
+#include "simd/stream_reads-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
@@ -28,7 +30,14 @@ HWY_INLINE void with_type_of_size(DType dtype, const Body& body) {
 void fill_row(const Tile& tile, DType dtype, uint32_t target, const char* element) {
   with_type_of_size(dtype, [&]<class T>(T) HWY_ATTR {
     const T value = load<T>(element, 0);
-    for (int lane = 0; lane < tile.padded; ++lane) store(tile.rows + target, lane, value);
+    T* const row = tile.row<T>(target);
+    if constexpr (std::is_floating_point_v<T>) {
+      const Full<T> d;
+      for (int lane = 0, end = tile.padded; lane < end; lane += lanes<Full<T>>)
+        hn::Store(hn::Set(d, value), d, row + lane);
+    } else {
+      std::fill_n(row, tile.padded, value);
+    }
   });
 }
 
@@ -73,9 +82,8 @@ bool move(Tile& tile, const StreamInstruction& in, const uint32_t* words) {
     fill_row(tile, in.dtype, words[0], place.data + in.element * place.stride * itemsize(in.dtype));
   } else if (in.op == StreamOp::resolve) {
     const IndexRule& rule = tile.places[in.place].rule;
-    int64_t* const resolved = tile.row<int64_t>(words[1]);
-    return in.source == int32 ? resolve_lanes(tile, rule, tile.row<int32_t>(words[0]), resolved)
-                              : resolve_lanes(tile, rule, tile.row<int64_t>(words[0]), resolved);
+    return in.source == int32 ? resolve_lanes<int32_t>(tile, rule, words)
+                              : resolve_lanes<int64_t>(tile, rule, words);
   } else if (in.op == StreamOp::read) {
     with_type_of_size(in.dtype, [&]<class T>(T) HWY_ATTR { read_rows<T>(tile, in, words); });
   } else if (in.op == StreamOp::store) {
@@ -94,10 +102,12 @@ constexpr bool is_arithmetic(StreamOp op) {
   return op >= StreamOp::map && op != StreamOp::convert && op != StreamOp::store;
 }
 
-bool run_instructions(Tile& tile, const StreamCode& code, std::size_t begin, std::size_t end) {
+bool run_instructions(Tile& tile, StreamPrefetcher& prefetcher, const StreamCode& code,
+                      std::size_t begin, std::size_t end) {
   const uint32_t* const all_words = code.words.data();
   const StreamInstruction* const last = code.instructions.data() + end;
   for (const StreamInstruction* in = code.instructions.data() + begin; in != last; ++in) {
+    prefetcher.advance();
     const uint32_t* words = all_words + in->first;
     if (in->dtype == float32 && is_arithmetic(in->op)) {
       compute<float>(tile, *in, words);
@@ -113,11 +123,14 @@ bool run_instructions(Tile& tile, const StreamCode& code, std::size_t begin, std
 bool run_stream_task(const StreamTask& task) {
   const StreamCode& code = *task.code;
   Tile tile{task.rows, task.places, task.begin, code.lanes, code.lanes};
-  run_instructions(tile, code, 0, code.prologue);
+  StreamPrefetcher prefetcher(task);
+  run_instructions(tile, prefetcher, code, 0, code.prologue);
   for (; tile.first < task.end; tile.first += code.lanes) {
     tile.count = static_cast<int>(std::min<int64_t>(code.lanes, task.end - tile.first));
     tile.padded = (tile.count + code.granule - 1) & -code.granule;
-    if (!run_instructions(tile, code, code.prologue, code.instructions.size())) return false;
+    prefetcher.start_tile();
+    if (!run_instructions(tile, prefetcher, code, code.prologue, code.instructions.size()))
+      return false;
   }
   return true;
 }

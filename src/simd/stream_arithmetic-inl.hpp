@@ -8,13 +8,11 @@
 #endif
 
 #include "simd/map_loops.hpp"
-#include "simd/stream_moves-inl.hpp"
+#include "simd/stream_writes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 
-template <class T>
-using Full = hn::ScalableTag<T>;
 /// A strip of a row is this many vectors.
 template <class T>
 inline constexpr int strip_vectors =
@@ -22,37 +20,47 @@ inline constexpr int strip_vectors =
 
 /// The terms are added in their order, each with one rounding where the processor has a fused
 /// multiply-add. The target may be one of the rows that they read.
-template <class T>
-HWY_INLINE void sum_rows(const Tile& tile, const StreamInstruction& in, const uint32_t* words) {
+template <class T, int Vectors>
+HWY_INLINE void sum_vectors(char* strip, uint32_t target, const StreamTerm* term,
+                            const StreamTerm* end) {
   const Full<T> d;
   constexpr int n = lanes<Full<T>>;
-  constexpr int vectors = strip_vectors<T>;
+  hn::Vec<Full<T>> sums[Vectors];
+  // Adding to -0 changes no bit of the first term.
+  for (int v = 0; v < Vectors; ++v) sums[v] = hn::SignBit(d);
+  do {
+    const auto coefficient =
+        hn::Set(d, load<T>(reinterpret_cast<const char*>(term->coefficient), 0));
+    const auto* a = reinterpret_cast<const T*>(strip + term->a);
+    if (term->b == no_offset) {
+      for (int v = 0; v < Vectors; ++v)
+        sums[v] = hn::MulAdd(coefficient, hn::Load(d, a + v * n), sums[v]);
+    } else {
+      const auto* b = reinterpret_cast<const T*>(strip + term->b);
+      for (int v = 0; v < Vectors; ++v)
+        sums[v] = hn::MulAdd(hn::Mul(coefficient, hn::Load(d, a + v * n)), hn::Load(d, b + v * n),
+                             sums[v]);
+    }
+  } while (++term != end);
+  for (int v = 0; v < Vectors; ++v)
+    hn::Store(sums[v], d, reinterpret_cast<T*>(strip + target) + v * n);
+}
+
+/// Where the tile is wide enough, eight vectors share the decoding of each term.
+template <class T>
+HWY_INLINE void sum_rows(const Tile& tile, const StreamInstruction& in, const uint32_t* words) {
+  constexpr int many_bytes = 8 * lanes<Full<T>> * sizeof(T);
   const auto* terms = reinterpret_cast<const StreamTerm*>(words + 1);
   const StreamTerm* const end = terms + in.element;
   const uint32_t target = words[0];
-  char* const last = tile.rows + tile.padded * sizeof(T);
-  for (char* strip = tile.rows; strip != last; strip += stream_strip_bytes) {
-    hn::Vec<Full<T>> sums[vectors];
-    // Adding to -0 changes no bit of the first term.
-    for (int v = 0; v < vectors; ++v) sums[v] = hn::SignBit(d);
-    for (const StreamTerm* term = terms; term != end; ++term) {
-      const auto coefficient =
-          hn::Set(d, load<T>(reinterpret_cast<const char*>(term->coefficient), 0));
-      const auto* a = reinterpret_cast<const T*>(strip + term->a);
-      if (term->b == no_offset) {
-        for (int v = 0; v < vectors; ++v)
-          sums[v] = hn::MulAdd(coefficient, hn::Load(d, a + v * n), sums[v]);
-      } else {
-        const auto* b = reinterpret_cast<const T*>(strip + term->b);
-        for (int v = 0; v < vectors; ++v) {
-          sums[v] = hn::MulAdd(hn::Mul(coefficient, hn::Load(d, a + v * n)), hn::Load(d, b + v * n),
-                               sums[v]);
-        }
-      }
-    }
-    for (int v = 0; v < vectors; ++v)
-      hn::Store(sums[v], d, reinterpret_cast<T*>(strip + target) + v * n);
+  char* strip = tile.rows;
+  char* const last = strip + tile.padded * sizeof(T);
+  if constexpr (many_bytes > stream_strip_bytes) {
+    for (; last - strip >= many_bytes; strip += many_bytes)
+      sum_vectors<T, 8>(strip, target, terms, end);
   }
+  for (; strip != last; strip += stream_strip_bytes)
+    sum_vectors<T, strip_vectors<T>>(strip, target, terms, end);
 }
 
 /// Sets the instruction's target to `body(load)`, where `load(k)` is a vector of the k-th row read.
@@ -62,6 +70,8 @@ HWY_INLINE void for_each_vector(const Tile& tile, const uint32_t* words, const B
   const T* from[Reads];
   for (int k = 0; k < Reads; ++k) from[k] = tile.row<T>(words[k]);
   T* const to = tile.row<T>(words[Reads]);
+
+#pragma GCC unroll 2
   for (int lane = 0, end = tile.padded; lane < end; lane += lanes<Full<T>>)
     hn::Store(body([&](int k) HWY_ATTR { return hn::Load(d, from[k] + lane); }), d, to + lane);
 }
@@ -149,16 +159,37 @@ template <class T>
 }
 
 template <class T>
+HWY_INLINE T sum_of_row(const T* row, int count) {
+  const Full<T> d;
+  constexpr int n = lanes<Full<T>>;
+  const int last = (count - 1) / n * n;
+  auto odd = hn::IfThenElseZero(hn::FirstN(d, static_cast<std::size_t>(count - last)),
+                                hn::Load(d, row + last));
+  auto even = hn::Zero(d);
+  int lane = 0;
+  for (; lane + n < last; lane += 2 * n) {
+    even = hn::Add(even, hn::Load(d, row + lane));
+    odd = hn::Add(odd, hn::Load(d, row + lane + n));
+  }
+  if (lane < last) even = hn::Add(even, hn::Load(d, row + lane));
+  return hn::GetLane(hn::SumOfLanes(d, hn::Add(even, odd)));
+}
+
+template <class T>
 void total_rows(const Tile& tile, const StreamInstruction& in, const uint32_t* words) {
-  const ReduceLoop reduce = reduce_loop(in.function, in.dtype);
   double* const totals = reinterpret_cast<double*>(tile.places[in.place].own) + in.element;
+  if (in.function == Function::add) {
+    for (uint32_t k = 0; k < in.reads; ++k)
+      totals[k] += sum_of_row(tile.row<T>(words[k]), tile.count);
+    return;
+  }
+  const ReduceLoop reduce = reduce_loop(in.function, in.dtype);
   for (uint32_t k = 0; k < in.reads; ++k) {
     T part{};
     reduce(reinterpret_cast<char*>(&part), 1, tile.row<char>(words[k]), 0, 1, tile.count);
-    const double value = part;
-    totals[k] = in.function == Function::add       ? totals[k] + value
-                : in.function == Function::maximum ? combine<Combine::maximum>(totals[k], value)
-                                                   : combine<Combine::minimum>(totals[k], value);
+    totals[k] = in.function == Function::maximum
+                    ? combine<Combine::maximum, double>(totals[k], part)
+                    : combine<Combine::minimum, double>(totals[k], part);
   }
 }
 

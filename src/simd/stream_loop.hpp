@@ -15,8 +15,6 @@ struct TaskPlace : StreamPlace {
   std::int64_t own_end = 0;
 };
 
-/// A tile has at most this many lanes.
-inline constexpr int most_stream_lanes = 512;
 /// The loops may read this far past the last row.
 inline constexpr int stream_slack_bytes = 64;
 

@@ -8,11 +8,26 @@
 #define XP_SIMD_STREAM_TILE_INL
 #endif
 
+#include <cstring>
+
 #include "simd/stream_loop.hpp"
 #include "simd/vector_math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
+
+inline constexpr int shortest_mean_run = 8;
+
+/// This is what is known of one row of checked indices.
+struct IndexRuns {
+  uint32_t row = no_offset;
+  /// Every lane has an index, the padded ones too.
+  bool is_complete = false;
+  /// Run k of equal indices is the lanes [starts[k], starts[k + 1]). There are none if they would
+  /// be too short to be of use.
+  int count = 0;
+  int starts[most_stream_lanes / shortest_mean_run + 2] = {};
+};
 
 struct Tile {
   template <class T>
@@ -28,12 +43,38 @@ struct Tile {
   int count;
   int padded;
 
-  /// Run k of equal indices is the lanes [run_starts[k], run_starts[k + 1]) of the row at
-  /// `runs_of`. There are none if they would be too short to be of use.
-  uint32_t runs_of = no_offset;
-  int runs = 0;
-  int run_starts[most_stream_lanes / 4 + 2] = {};
+  /// A region seldom has more rows of indices than an edge has ends. The oldest entry makes way.
+  IndexRuns known[4] = {};
+  int next_known = 0;
 };
+
+template <class T>
+using Full = hn::ScalableTag<T>;
+
+/// Calls `body(columns, first)` on groups of up to four of the columns [first, count), where
+/// `columns` is a compile-time constant.
+template <class Body>
+HWY_INLINE void by_few_columns(int first, int count, const Body& body) {
+  for (; first + 4 <= count; first += 4) body(std::integral_constant<int, 4>(), first);
+  if (count - first == 3) body(std::integral_constant<int, 3>(), first);
+  if (count - first == 2) body(std::integral_constant<int, 2>(), first);
+  if (count - first == 1) body(std::integral_constant<int, 1>(), first);
+}
+
+/// Copies elements between a row and memory, where they may be unaligned and of another type.
+template <class T>
+HWY_INLINE void copy_lanes(T* to, const T* from, int count) {
+  const Full<uint8_t> d;
+  constexpr int n = lanes<Full<uint8_t>>;
+  auto* const target = reinterpret_cast<uint8_t*>(to);
+  const auto* const source = reinterpret_cast<const uint8_t*>(from);
+  const int bytes = count * static_cast<int>(sizeof(T));
+  int done = 0;
+#pragma GCC unroll 4
+  for (; done + n <= bytes; done += n) hn::StoreU(hn::LoadU(d, source + done), d, target + done);
+  if (done < bytes)
+    std::memcpy(target + done, source + done, static_cast<std::size_t>(bytes - done));
+}
 
 /// A wider square takes more shuffles for each element, and leaves more elements over.
 template <class T>

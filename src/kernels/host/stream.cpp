@@ -33,7 +33,7 @@ class StreamRun {
   bool run() {
     const StreamCode& code = job_.code;
     const int64_t bytes =
-        ceil_div(code.bytes_per_lane * code.lanes + simd::stream_slack_bytes, row_alignment) *
+        ceil_div(code.bytes_per_lane * code.pitch + simd::stream_slack_bytes, row_alignment) *
         row_alignment;
     const Array scratch = exec_.allocate({tasks_ * bytes + row_alignment}, uint8);
     char* const first =

@@ -1,10 +1,13 @@
 #include "program/passes/simplify.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "primitives/elementwise.hpp"
 #include "primitives/elimination.hpp"
+#include "primitives/scatters.hpp"
+#include "primitives/segments.hpp"
 #include "program/own_primitives.hpp"
 
 namespace xp::detail::program {
@@ -45,6 +48,7 @@ class Simplifier {
       moved.push_back(operation.primitive  ? rewritten(operation, std::move(operands))
                       : operation.constant ? new_.add_constant(*operation.constant)
                                            : static_cast<ValueId>(moved.size()));
+      note_sum(moved.back());
     }
     std::vector<ValueId> outputs = graph_.outputs;
     for (ValueId& output : outputs) output = moved[output];
@@ -58,6 +62,7 @@ class Simplifier {
     if (const auto* convert = operation.as<Convert>())
       return converted(operands[0], convert->dtype);
     if (operation.as<Concatenate>() != nullptr && operands.size() == 1) return operands[0];
+    if (continues_a_sum(operation, operands)) return summed_apart(operation, std::move(operands));
     const ValueId value = new_.add(operation.primitive->name(), operation.primitive->attributes(),
                                    std::move(operands), operation.found_size);
     return new_[value].primitive->traits().is_view ? simplest_view(value) : folded(value);
@@ -141,6 +146,47 @@ class Simplifier {
     return broadcast(same ? converted(*same, map.dtype) : folded(new_.add(map, operands)), shape);
   }
 
+  // Whether a value is a sum by indices of this length, or is element-wise in one.
+  bool waits_for_sum(ValueId value, Extent length) const {
+    const auto found = sum_lengths_.find(value);
+    return found != sum_lengths_.end() && found->second == length;
+  }
+
+  bool continues_a_sum(const Operation& operation, const std::vector<ValueId>& operands) const {
+    const auto* scatter = operation.as<Scatter>();
+    const auto* along = operation.as<ScatterAlong>();
+    const bool adds =
+        scatter != nullptr
+            ? scatter->kind == Combine::sum && !scatter->indexing.options.deterministic
+            : along != nullptr && along->axis == 0 && !along->indexing.options.deterministic;
+    return adds && is_float(operation.type.dtype) &&
+           waits_for_sum(operands[0], extent_of(shape_of(operands[1]), 0));
+  }
+
+  // A gradient goes to both ends of each edge by two scatters, the second into the result of the
+  // first. As one that starts from nothing, the second can share the first's pass over the edges.
+  // Nothing is -0, because adding that changes no number.
+  ValueId summed_apart(const Operation& scatter, std::vector<ValueId> operands) {
+    const auto& [dtype, shape] = scatter.type;
+    const ValueId nothing = new_.add_constant(filled_with(Call(program_call, {}), {}, dtype, -0.0));
+    const ValueId start = std::exchange(operands[0], broadcast(nothing, shape));
+    const ValueId sum =
+        new_.add(scatter.primitive->name(), scatter.primitive->attributes(), std::move(operands));
+    return new_.add(Map{Function::add, dtype}, {start, sum});
+  }
+
+  void note_sum(ValueId value) {
+    const Operation& operation = new_[value];
+    if (operation.as<Scatter>() != nullptr || operation.as<ScatterAlong>() != nullptr ||
+        operation.as<BySegment>() != nullptr) {
+      sum_lengths_.emplace(value, extent_of(shape_of(operation.operands[1]), 0));
+    } else if (operation.as<Map>() != nullptr) {
+      for (const ValueId operand : operation.operands) {
+        if (sum_lengths_.contains(operand)) sum_lengths_.emplace(value, sum_lengths_.at(operand));
+      }
+    }
+  }
+
   // Returns a constant in place of the value, if it has one that is small enough to make now.
   ValueId folded(ValueId value) {
     const Operation operation = new_[value];
@@ -169,6 +215,7 @@ class Simplifier {
 
   const Graph& graph_;
   GraphBuilder new_;
+  std::map<ValueId, Extent> sum_lengths_;
   int64_t fold_budget_ = spare_fold_bytes;
 };
 

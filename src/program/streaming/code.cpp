@@ -15,7 +15,8 @@ namespace {
 constexpr int most_lasting_rows = 32;
 // A tile is as wide as lets its rows fit in this much of the first cache.
 constexpr int64_t tile_bytes = int64_t{24} << 10;
-constexpr int64_t most_tile_lanes = 256;
+// A tile of more strips than this has a multiple of it, since sums then have no remainder.
+constexpr int64_t strips_in_a_block = 4;
 
 // Slots of one size lie together, the widest first, so that each is aligned for any number of
 // lanes.
@@ -136,12 +137,15 @@ class CodeWriter {
     if (on_host_) {
       const bool has_singles = std::ranges::count(graph_.row_dtypes, float32) > 0;
       code_.granule = stream_strip_bytes / (has_singles ? 4 : 8);
-      const int64_t fitting = std::min(tile_bytes / code_.bytes_per_lane, most_tile_lanes);
+      const int64_t fitting =
+          std::min<int64_t>(tile_bytes / code_.bytes_per_lane, most_stream_lanes);
+      int64_t strips = std::max<int64_t>(fitting / code_.granule, 1);
+      if (strips > strips_in_a_block) strips -= strips % strips_in_a_block;
+      code_.lanes = code_.granule * static_cast<int>(strips);
       // An odd number of strips keeps the rows from falling into the same sets of the cache.
-      code_.lanes =
-          code_.granule * static_cast<int>((std::max<int64_t>(fitting / code_.granule, 1) - 1) | 1);
+      code_.pitch = code_.granule * static_cast<int>(strips | 1);
     }
-    if (code_.bytes_per_lane * code_.lanes >= no_offset)
+    if (code_.bytes_per_lane * code_.pitch >= no_offset)
       fail<ValueError>(program_call, "a region has too many rows");
   }
 
@@ -150,7 +154,7 @@ class CodeWriter {
     const int64_t offset = row == no_row || slot_of_[row] < 0
                                ? 0
                                : slots_.offset_of(graph_.row_dtypes[row], slot_of_[row]);
-    return static_cast<uint32_t>((spare_bytes_ + offset) * code_.lanes);
+    return static_cast<uint32_t>((spare_bytes_ + offset) * code_.pitch);
   }
 
   template <class T>

@@ -1,0 +1,96 @@
+// This header checks the indices of a stream, and finds their runs of equal values.
+
+#if defined(XP_SIMD_STREAM_INDICES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef XP_SIMD_STREAM_INDICES_INL
+#undef XP_SIMD_STREAM_INDICES_INL
+#else
+#define XP_SIMD_STREAM_INDICES_INL
+#endif
+
+#include <algorithm>
+
+#include "simd/stream_tile-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace xp::detail::simd::HWY_NAMESPACE {
+
+inline void find_runs(IndexRuns& runs, const int64_t* indices, int count) {
+  const Full<int64_t> d;
+  constexpr int n = lanes<Full<int64_t>>;
+  runs.count = 0;
+  int found = 0;
+  for (int lane = 0; lane < count; ++found) {
+    // The first run may be the short end of a long one.
+    if (found > 1 + lane / shortest_mean_run + (lane > 4 ? 2 : 0) ||
+        found > count / shortest_mean_run)
+      return;
+    runs.starts[found] = lane;
+    const auto index = hn::Set(d, indices[lane]);
+    intptr_t other = -1;
+    while ((other = hn::FindFirstTrue(d, hn::Ne(hn::LoadU(d, indices + lane), index))) < 0 &&
+           lane + n < count)
+      lane += n;
+    lane += other < 0 ? n : static_cast<int>(other);
+  }
+  runs.starts[found] = count;
+  runs.count = found;
+}
+
+inline const IndexRuns& note_runs(Tile& tile, uint32_t row, bool is_complete) {
+  IndexRuns* runs = std::ranges::find(tile.known, row, &IndexRuns::row);
+  if (runs == std::end(tile.known))
+    runs = tile.known +
+           (tile.next_known = (tile.next_known + 1) % static_cast<int>(std::size(tile.known)));
+  runs->row = row;
+  runs->is_complete = is_complete;
+  find_runs(*runs, tile.row<int64_t>(row), tile.count);
+  return *runs;
+}
+
+/// Only `resolve_lanes` writes a row of indices, and it renews what is known of that row.
+HWY_INLINE const IndexRuns& runs_of(Tile& tile, uint32_t row) {
+  for (const IndexRuns& runs : tile.known) {
+    if (runs.row == row) return runs;
+  }
+  return note_runs(tile, row, false);
+}
+
+template <class Index>
+bool resolve_lanes(Tile& tile, const IndexRule& rule, const uint32_t* words) {
+  const Full<int64_t> d;
+  const hn::Rebind<Index, Full<int64_t>> given_tag;
+  const Index* const given = tile.row<Index>(words[0]);
+  int64_t* const resolved = tile.row<int64_t>(words[1]);
+  const int count = tile.count;
+  const int padded = tile.padded;
+  const auto last = hn::Set(d, rule.extent - 1);
+  auto outside = hn::Zero(d);
+  for (int lane = 0; lane < padded; lane += lanes<Full<int64_t>>) {
+    hn::Vec<Full<int64_t>> indices;
+    if constexpr (std::is_same_v<Index, int64_t>) {
+      indices = hn::Load(d, given + lane);
+    } else {
+      indices = hn::PromoteTo(d, hn::Load(given_tag, given + lane));
+    }
+    hn::Store(indices, d, resolved + lane);
+    // The sign is set if an index is negative, or is not below the extent.
+    outside = hn::Or(outside, hn::Or(indices, hn::Sub(last, indices)));
+  }
+  const bool are_inside = hn::AllFalse(d, hn::Lt(outside, hn::Zero(d)));
+  std::fill(resolved + count, resolved + padded, -1);
+  bool is_complete = count == padded;
+  for (int lane = 0; lane < count && !are_inside; ++lane) {
+    const Target target = rule.resolve(resolved[lane]);
+    if (target == Target::out_of_range) return false;
+    if (target == Target::found) continue;
+    resolved[lane] = -1;
+    is_complete = false;
+  }
+  note_runs(tile, words[1], is_complete);
+  return true;
+}
+
+}  // namespace xp::detail::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
