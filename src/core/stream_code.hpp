@@ -25,7 +25,8 @@ enum class StreamOp : std::uint8_t {
   sum,       ///< Adds up terms, which follow its target as StreamTerms.
   product,   ///< Multiplies the rows that it reads by a part of a matrix.
   store,     ///< Writes rows to consecutive elements at each lane's position.
-  scatter,   ///< Combines rows into consecutive elements at the indices, which it reads last.
+  scatter,   ///< Combines rows, times the factor in its two extra words, into consecutive elements
+             ///< at the indices, which it reads last.
   total,     ///< Combines all lanes of each row into one of consecutive elements.
   outer,     ///< Adds, over all lanes, each of the first `split` rows times each of the others.
 };

@@ -35,6 +35,14 @@ constexpr Function function_of(Combine kind) {
   return kind == Combine::maximum ? Function::maximum : Function::minimum;
 }
 
+/// Shows a part of some scratch bytes as a dense array of another dtype.
+inline Array dense_at(const Array& scratch, char* first, DType dtype, const Shape& shape) {
+  Descriptor descriptor = ArrayAccess::descriptor(scratch);
+  descriptor.data = first;
+  descriptor.dtype = dtype;
+  return restride(ArrayAccess::make(descriptor), shape, dense_strides(shape));
+}
+
 namespace host {
 /// Returns false if an index is bad. The results are then of no use.
 bool stream(const Executor& exec, const StreamJob& job);

@@ -18,6 +18,8 @@ template <class T>
 inline constexpr int strip_vectors =
     stream_strip_bytes / static_cast<int>(sizeof(T)) / lanes<Full<T>>;
 
+inline constexpr uint32_t few_terms = 3;
+
 /// The terms are added in their order, each with one rounding where the processor has a fused
 /// multiply-add. The target may be one of the rows that they read.
 template <class T, int Vectors>
@@ -46,6 +48,50 @@ HWY_INLINE void sum_vectors(char* strip, uint32_t target, const StreamTerm* term
     hn::Store(sums[v], d, reinterpret_cast<T*>(strip + target) + v * n);
 }
 
+/// This is a sum of a few terms in a wide tile, which are decoded only once. `Products` has a flag
+/// for each term that has been looked at, which says whether it has two rows.
+template <class T, bool... Products>
+HWY_INLINE void sum_few_terms(const Tile& tile, uint32_t target, const StreamTerm* terms,
+                              uint32_t count) {
+  constexpr uint32_t known = sizeof...(Products);
+  if constexpr (known < few_terms) {
+    if (known < count) {
+      return terms[known].b == no_offset
+                 ? sum_few_terms<T, Products..., false>(tile, target, terms, count)
+                 : sum_few_terms<T, Products..., true>(tile, target, terms, count);
+    }
+  }
+  if constexpr (known > 0) {
+    const Full<T> d;
+    constexpr bool is_product[] = {Products...};
+    hn::Vec<Full<T>> coefficients[known];
+    const T* a[known];
+    const T* b[known];
+    for (uint32_t k = 0; k < known; ++k) {
+      coefficients[k] = hn::Set(d, load<T>(reinterpret_cast<const char*>(terms[k].coefficient), 0));
+      a[k] = tile.row<T>(terms[k].a);
+      b[k] = tile.row<T>(is_product[k] ? terms[k].b : 0);
+    }
+    T* const to = tile.row<T>(target);
+    for (int64_t strip = 0, end = tile.padded; strip < end;
+         strip += stream_strip_bytes / sizeof(T)) {
+#pragma GCC unroll 4
+      for (int v = 0; v < strip_vectors<T>; ++v) {
+        const int64_t lane = strip + int64_t{v} * lanes<Full<T>>;
+        auto sum = hn::SignBit(d);
+#pragma GCC unroll 4
+        for (uint32_t k = 0; k < known; ++k) {
+          const auto first = hn::Load(d, a[k] + lane);
+          sum = is_product[k]
+                    ? hn::MulAdd(hn::Mul(coefficients[k], first), hn::Load(d, b[k] + lane), sum)
+                    : hn::MulAdd(coefficients[k], first, sum);
+        }
+        hn::Store(sum, d, to + lane);
+      }
+    }
+  }
+}
+
 /// Where the tile is wide enough, eight vectors share the decoding of each term.
 template <class T>
 HWY_INLINE void sum_rows(const Tile& tile, const StreamInstruction& in, const uint32_t* words) {
@@ -55,6 +101,8 @@ HWY_INLINE void sum_rows(const Tile& tile, const StreamInstruction& in, const ui
   const uint32_t target = words[0];
   char* strip = tile.rows;
   char* const last = strip + tile.padded * sizeof(T);
+  if (in.element <= few_terms && last - strip >= 2 * many_bytes)
+    return sum_few_terms<T>(tile, target, terms, in.element);
   if constexpr (many_bytes > stream_strip_bytes) {
     for (; last - strip >= many_bytes; strip += many_bytes)
       sum_vectors<T, 8>(strip, target, terms, end);

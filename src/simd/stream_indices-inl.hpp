@@ -65,7 +65,7 @@ bool resolve_lanes(Tile& tile, const IndexRule& rule, const uint32_t* words) {
   const int padded = tile.padded;
   const auto last = hn::Set(d, rule.extent - 1);
   auto outside = hn::Zero(d);
-  for (int lane = 0; lane < padded; lane += lanes<Full<int64_t>>) {
+  const auto widened = [&](int lane) HWY_ATTR {
     hn::Vec<Full<int64_t>> indices;
     if constexpr (std::is_same_v<Index, int64_t>) {
       indices = hn::Load(d, given + lane);
@@ -74,9 +74,15 @@ bool resolve_lanes(Tile& tile, const IndexRule& rule, const uint32_t* words) {
     }
     hn::Store(indices, d, resolved + lane);
     // The sign is set if an index is negative, or is not below the extent.
-    outside = hn::Or(outside, hn::Or(indices, hn::Sub(last, indices)));
+    return hn::Or(indices, hn::Sub(last, indices));
+  };
+  constexpr int n = lanes<Full<int64_t>>;
+  auto odd = outside;
+  for (int lane = 0; lane < padded; lane += 2 * n) {
+    outside = hn::Or(outside, widened(lane));
+    odd = hn::Or(odd, widened(lane + n));
   }
-  const bool are_inside = hn::AllFalse(d, hn::Lt(outside, hn::Zero(d)));
+  const bool are_inside = hn::AllFalse(d, hn::Lt(hn::Or(outside, odd), hn::Zero(d)));
   std::fill(resolved + count, resolved + padded, -1);
   bool is_complete = count == padded;
   for (int lane = 0; lane < count && !are_inside; ++lane) {

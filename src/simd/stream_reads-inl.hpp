@@ -18,6 +18,45 @@ namespace xp::detail::simd::HWY_NAMESPACE {
 /// A lane without a position or an index reads these.
 alignas(64) inline constexpr char zero_block[stream_block * sizeof(double)] = {};
 
+#if HWY_TARGET != HWY_SCALAR
+/// Reads two or three columns, by loads of two elements. Those for a third column overlap the
+/// first, so nothing past a row is touched.
+template <int Columns, class T, class Address>
+HWY_INLINE void read_pairs(const Tile& tile, const Address& address, const uint32_t* targets,
+                           int first) {
+  const hn::CappedTag<T, 4> d;
+  const hn::CappedTag<T, 2> two;
+  constexpr int n = lanes<decltype(d)>;
+  T* to[Columns];
+  for (int k = 0; k < Columns; ++k) to[k] = tile.row<T>(targets[first + k]);
+  for (int lane = 0, end = tile.padded; lane < end; lane += n) {
+    const T* from[n];
+    for (int k = 0; k < n; ++k) from[k] = address(lane + k) + first;
+    for (int column = 0; column + 1 < Columns; ++column) {
+      const auto pair = [&](int k) HWY_ATTR { return hn::LoadU(two, from[k] + column); };
+      hn::Vec<decltype(d)> left;
+      hn::Vec<decltype(d)> right;
+      if constexpr (n == 2) {
+        left = hn::InterleaveLower(d, pair(0), pair(1));
+        right = hn::InterleaveUpper(d, pair(0), pair(1));
+      } else if constexpr (sizeof(T) == 8) {
+        const auto even = hn::Combine(d, pair(2), pair(0));
+        const auto odd = hn::Combine(d, pair(3), pair(1));
+        left = hn::InterleaveLower(d, even, odd);
+        right = hn::InterleaveUpper(d, even, odd);
+      } else {
+        const auto low = hn::Combine(d, pair(1), pair(0));
+        const auto high = hn::Combine(d, pair(3), pair(2));
+        left = hn::ConcatEven(d, high, low);
+        right = hn::ConcatOdd(d, high, low);
+      }
+      if (column == 0) hn::Store(left, d, to[0] + lane);
+      hn::Store(right, d, to[column + 1] + lane);
+    }
+  }
+}
+#endif
+
 /// `row_of(lane)` is the row of the place that a lane reads. It may be -1 unless `IsComplete`.
 template <bool IsComplete, class T, class RowOf>
 HWY_INLINE void read_lanes(const Tile& tile, const StreamPlace& place, const T* base,
@@ -50,21 +89,12 @@ HWY_INLINE void read_lanes(const Tile& tile, const StreamPlace& place, const T* 
       }
       return;
     }
-#if !HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET != HWY_SCALAR
+#if HWY_TARGET != HWY_SCALAR
     if (place.stride == 1 && count > 1) {
-      const hn::CappedTag<T, 4> four;
-      by_few_columns(0, count, [&](auto columns, int first) HWY_ATTR {
-        const auto wanted = hn::FirstN(four, columns);
-        T* to[columns];
-        for (int k = 0; k < columns; ++k) to[k] = tile.row<T>(targets[first + k]);
-        for (int lane = 0; lane < padded; lane += 4) {
-          hn::Vec<decltype(four)> v[4];
-          for (int k = 0; k < 4; ++k)
-            v[k] = hn::MaskedLoad(wanted, four, address(lane + k) + first);
-          transpose(four, v);
-          for (int k = 0; k < columns; ++k) hn::Store(v[k], four, to[k] + lane);
-        }
-      });
+      const int in_pairs = count % 2 == 0 ? count : count - 3;
+      for (int first = 0; first < in_pairs; first += 2)
+        read_pairs<2, T>(tile, address, targets, first);
+      if (in_pairs < count) read_pairs<3, T>(tile, address, targets, in_pairs);
       return;
     }
 #endif
@@ -102,6 +132,8 @@ void read_runs(const Tile& tile, const StreamPlace& place, const T* base, const 
       T* const to = reinterpret_cast<T*>(rows + targets[column]);
       const auto value = hn::Set(d, load<T>(from, column * stride));
       hn::Store(hn::IfThenElse(earlier, hn::Load(d, to + first), value), d, to + first);
+
+#pragma GCC unroll 2
       for (int lane = first + n; lane < end; lane += n) hn::Store(value, d, to + lane);
     }
   }

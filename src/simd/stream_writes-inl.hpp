@@ -44,11 +44,12 @@ void store_rows(const Tile& tile, T* base, int64_t step, const uint32_t* sources
   });
 }
 
-/// Gives the address of a scatter's first element in any of its rows.
+/// Gives the address of a scatter's first element in any of its rows, and combines into elements.
 template <class T>
 struct ScatterTarget {
-  ScatterTarget(const TaskPlace& place, int64_t element)
-      : shared(reinterpret_cast<T*>(place.data)),
+  ScatterTarget(const TaskPlace& place, int64_t element, T given_factor)
+      : factor(given_factor),
+        shared(reinterpret_cast<T*>(place.data)),
         own(reinterpret_cast<T*>(place.own)),
         own_offset(element - place.own_begin * place.step),
         shared_offset(element),
@@ -59,6 +60,16 @@ struct ScatterTarget {
     return row < own_end ? own + (own_offset + row * step) : shared + (shared_offset + row * step);
   }
 
+  template <Combine Kind, class D>
+  HWY_INLINE void combine_into(D d, T* to, hn::Vec<D> values) const {
+    const auto held = hn::LoadU(d, to);
+    hn::StoreU(Kind == Combine::sum ? hn::MulAdd(hn::Set(d, factor), values, held)
+                                    : combine_lanes<Kind>(held, values),
+               d, to);
+  }
+
+  /// It is 1 unless the scatter adds.
+  T factor;
   T* shared;
   T* own;
   int64_t own_offset;
@@ -69,7 +80,7 @@ struct ScatterTarget {
 
 /// Adds up each run of equal indices along its rows, and so writes once for a run.
 template <class T>
-void scatter_runs(const Tile& tile, const ScatterTarget<T>& target, const int64_t* indices,
+void scatter_runs(const Tile& tile, const ScatterTarget<T> target, const int64_t* indices,
                   const IndexRuns& runs, const uint32_t* sources, int count) {
   const Square<T> d;
   using V = hn::Vec<Square<T>>;
@@ -98,12 +109,13 @@ void scatter_runs(const Tile& tile, const ScatterTarget<T>& target, const int64_
       for (int half = n / 2; half > 0; half /= 2) {
         for (int k = 0; k < half; ++k) sums[k] = hn::Add(sums[k], sums[k + half]);
       }
-      hn::StoreU(hn::Add(hn::LoadU(d, to + column), sums[0]), d, to + column);
+      target.template combine_into<Combine::sum>(d, to + column, sums[0]);
     }
     by_few_columns(column, count, [&](auto columns, int first) HWY_ATTR {
       V sums[columns];
       add_up(columns, first, sums);
-      for (int k = 0; k < columns; ++k) to[first + k] += hn::GetLane(hn::SumOfLanes(d, sums[k]));
+      for (int k = 0; k < columns; ++k)
+        to[first + k] += target.factor * hn::GetLane(hn::SumOfLanes(d, sums[k]));
     });
   }
 }
@@ -126,13 +138,13 @@ void scatter_lanes(const Tile& tile, const ScatterTarget<T> target, const int64_
       hn::Vec<Square<T>> v[n];
       for (int k = 0; k < n; ++k) v[k] = hn::Load(d, tile.row<T>(sources[column + k]) + lane);
       transpose(d, v);
-      for (int k = 0; k < n; ++k)
-        hn::StoreU(combine_lanes<Kind>(hn::LoadU(d, to[k] + column), v[k]), d, to[k] + column);
+      for (int k = 0; k < n; ++k) target.template combine_into<Kind>(d, to[k] + column, v[k]);
     }
   }
   // The rest go 16 bytes at a time and then singly, since a masked store is slow, and a later load
   // of the same row could not take its data from one.
   const hn::CappedTag<T, 16 / sizeof(T)> small;
+  const hn::CappedTag<T, 1> one;
   constexpr int m = lanes<decltype(small)>;
   by_few_columns(in_squares, count, [&](auto columns, int first) HWY_ATTR {
     constexpr int in_vectors = decltype(columns)::value / m * m;
@@ -149,10 +161,10 @@ void scatter_lanes(const Tile& tile, const ScatterTarget<T> target, const int64_
         if (indices[lane + k] < 0) continue;
         T* const to = target(indices[lane + k]) + first;
         for (int column = 0; column < in_vectors; column += m)
-          hn::StoreU(combine_lanes<Kind>(hn::LoadU(small, to + column), v[column / m][k]), small,
-                     to + column);
+          target.template combine_into<Kind>(small, to + column, v[column / m][k]);
         for (int column = in_vectors; column < columns; ++column)
-          to[column] = combine<Kind>(to[column], from[column][lane + k]);
+          target.template combine_into<Kind>(one, to + column,
+                                             hn::LoadU(one, from[column] + lane + k));
       }
     }
   });
@@ -162,7 +174,8 @@ template <class T>
 void scatter_rows(Tile& tile, const StreamInstruction& in, const uint32_t* words) {
   const auto count = static_cast<int>(in.reads) - 1;
   const int64_t* indices = tile.row<int64_t>(words[count]);
-  const ScatterTarget<T> target(tile.places[in.place], in.element);
+  const ScatterTarget<T> target(tile.places[in.place], in.element,
+                                load<T>(reinterpret_cast<const char*>(words + in.reads), 0));
   if (in.function == Function::maximum)
     return scatter_lanes<Combine::maximum>(tile, target, indices, words, count);
   if (in.function == Function::minimum)

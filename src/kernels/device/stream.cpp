@@ -149,7 +149,7 @@ struct Interpret {
     const StreamPlace& place = places[in.place];
     T* const to = reinterpret_cast<T*>(place.data) + row * place.step + in.element;
     for (uint32_t k = 0; k + 1 < in.reads; ++k) {
-      const T value = lane.row<T>(k);
+      const T value = from_words<T>(lane.words + in.reads) * lane.row<T>(k);
       if (in.function == Function::add) combine_atomically<Combine::sum>(to + k, value);
       if (in.function == Function::maximum) combine_atomically<Combine::maximum>(to + k, value);
       if (in.function == Function::minimum) combine_atomically<Combine::minimum>(to + k, value);
@@ -230,10 +230,8 @@ Array transposed_matrix(const Array& matrix) {
 // One chunk's rows. A library call finds those that it reads, and those that it writes, in blocks.
 struct Chunk {
   Array block(const StreamInstruction& in, uint32_t word, int64_t rows) const {
-    Descriptor descriptor = ArrayAccess::descriptor(scratch);
-    descriptor.data = bytes_of(scratch) + job.code.words[in.first + word] * lanes;
-    descriptor.dtype = in.dtype;
-    return restride(ArrayAccess::make(descriptor), {rows, lanes}, {lanes, 1});
+    return dense_at(scratch, bytes_of(scratch) + job.code.words[in.first + word] * lanes, in.dtype,
+                    {rows, lanes});
   }
 
   void call_library(const StreamInstruction& in) const {

@@ -17,7 +17,13 @@ namespace {
 
 // Fewer threads run if their own copies of a scatter's rows would take more than this in all.
 constexpr int64_t most_own_bytes = int64_t{1} << 30;
-constexpr int64_t row_alignment = 64;
+// Where a row of all the tasks' copies takes no more than this, copying the whole table costs less
+// than reading the indices once more to see which rows are needed.
+constexpr int64_t narrow_row_bytes = 96;
+constexpr int64_t line_bytes = 64;
+constexpr int64_t page_bytes = 4096;
+
+int64_t rounded_up(int64_t count, int64_t multiple) { return ceil_div(count, multiple) * multiple; }
 
 class StreamRun {
  public:
@@ -27,25 +33,19 @@ class StreamRun {
     const int64_t worth = task_count(exec, job.length, ceil_div(8 * default_grain, job.code.cost));
     tasks_ = std::min(worth, granules);
     while (divide() > most_own_bytes) tasks_ = ceil_div(tasks_, 2);
-    for (int64_t k = 0; k < std::ssize(places_); ++k) own_.push_back(make_own(k));
+    lay_out_scratch();
   }
 
   bool run() {
-    const StreamCode& code = job_.code;
-    const int64_t bytes =
-        ceil_div(code.bytes_per_lane * code.pitch + simd::stream_slack_bytes, row_alignment) *
-        row_alignment;
-    const Array scratch = exec_.allocate({tasks_ * bytes + row_alignment}, uint8);
-    char* const first =
-        bytes_of(scratch) + -reinterpret_cast<std::uintptr_t>(scratch.data()) % row_alignment;
     std::atomic<bool> is_valid = true;
     run_tasks(exec_, "xp::stream", tasks_, [&](int64_t task) {
       // Lanes and rows that nothing reads take part in the arithmetic, where old bytes could be
       // slow subnormal numbers.
-      std::memset(first + task * bytes, 0, static_cast<std::size_t>(bytes));
+      char* const rows = scratch_of(task);
+      std::memset(rows, 0, static_cast<std::size_t>(row_bytes()));
       const Range range = range_of(task);
-      if (!simd::run_stream({&code, places_.data() + task * places_each_, first + task * bytes,
-                             range.begin, range.end}))
+      if (!simd::run_stream(
+              {&job_.code, places_.data() + task * places_each_, rows, range.begin, range.end}))
         is_valid = false;
     });
     for (int64_t k = 0; k < std::ssize(places_) && is_valid; ++k) merge(k);
@@ -67,7 +67,9 @@ class StreamRun {
   // the task before, and indices that follow the atoms through space share few.
   Range rows_reached(const StreamOperand& scatter, int64_t task) const {
     const int64_t extent = scatter.array.shape()[0];
-    if (!scatter.indices || !is_dense(*scatter.indices)) return {0, extent};
+    const bool is_narrow =
+        tasks_ * scatter.array.shape()[1] * itemsize(scatter.array.dtype()) <= narrow_row_bytes;
+    if (is_narrow || !scatter.indices || !is_dense(*scatter.indices)) return {0, extent};
     const Array part = narrow(*scatter.indices, 0, range_of(task).begin, range_of(task).size());
     const IndexSummary summary = simd::summarize(part.dtype(), bytes_of(part), part.size());
     if (summary.lowest < 0 || summary.highest >= extent) return {0, extent};
@@ -111,19 +113,51 @@ class StreamRun {
     return bytes;
   }
 
-  Array make_own(int64_t k) {
+  int64_t row_bytes() const {
+    return rounded_up(job_.code.bytes_per_lane * job_.code.pitch + simd::stream_slack_bytes,
+                      line_bytes);
+  }
+  char* scratch_of(int64_t task) const {
+    return bytes_of(scratch_) + -reinterpret_cast<std::uintptr_t>(scratch_.data()) % line_bytes +
+           task * task_bytes_;
+  }
+
+  // Returns the type of what a task combines into, which is empty for any other place.
+  std::pair<DType, Shape> own_type(int64_t k) const {
     const StreamOperand& operand = operand_of(k);
-    if (operand.role < StreamRole::scatter) return {};
-    simd::TaskPlace& place = places_[k];
+    if (operand.role < StreamRole::scatter) return {uint8, {0, 0}};
     Shape shape = operand.array.shape();
-    if (operand.role == StreamRole::scatter) shape[0] = place.own_end - place.own_begin;
-    if (operand.role == StreamRole::outer)
-      place.step = shape[1] = ceil_div(shape[1], stream_outer_columns) * stream_outer_columns;
-    Array own =
-        exec_.allocate(shape, operand.role == StreamRole::total ? float64 : operand.array.dtype());
-    kernels::fill(exec_, own, identity_element(operand.combine, own.dtype()));
-    place.own = bytes_of(own);
-    return own;
+    if (operand.role == StreamRole::scatter) shape[0] = places_[k].own_end - places_[k].own_begin;
+    if (operand.role == StreamRole::outer) shape[1] = rounded_up(shape[1], stream_outer_columns);
+    return {operand.role == StreamRole::total ? float64 : operand.array.dtype(), shape};
+  }
+
+  // A task's sums follow its rows. Side by side with another task's, they would be drawn to the
+  // wrong core by its prefetcher at every tile.
+  void lay_out_scratch() {
+    std::vector<int64_t> offsets;
+    task_bytes_ = row_bytes();
+    for (int64_t k = 0; k < places_each_; ++k) {
+      offsets.push_back(task_bytes_);
+      const auto [dtype, shape] = own_type(k);
+      if (operand_of(k).role != StreamRole::scatter)
+        task_bytes_ += rounded_up(shape[0] * shape[1] * itemsize(dtype), line_bytes);
+    }
+    if (tasks_ > 1) task_bytes_ += page_bytes;
+    scratch_ = exec_.allocate({tasks_ * task_bytes_ + line_bytes}, uint8);
+    own_.resize(places_.size());
+    for (int64_t k = 0; k < std::ssize(places_); ++k) {
+      const StreamOperand& operand = operand_of(k);
+      if (operand.role < StreamRole::scatter) continue;
+      const auto [dtype, shape] = own_type(k);
+      own_[k] = operand.role == StreamRole::scatter
+                    ? exec_.allocate(shape, dtype)
+                    : dense_at(scratch_, scratch_of(k / places_each_) + offsets[k % places_each_],
+                               dtype, shape);
+      kernels::fill(exec_, own_[k], identity_element(operand.combine, dtype));
+      places_[k].own = bytes_of(own_[k]);
+      places_[k].step = shape[1];
+    }
   }
 
   void merge(int64_t k) const {
@@ -150,6 +184,8 @@ class StreamRun {
   /// These two list each task's places in turn.
   std::vector<simd::TaskPlace> places_;
   std::vector<Array> own_;
+  Array scratch_;
+  int64_t task_bytes_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // This file gives each row of a region a slot in the scratch memory, which a later row takes over
 // once the first has had its last use. It then chooses the size of a tile, and writes the code.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -13,10 +15,18 @@ namespace {
 
 // This many rows that are the same in every tile are filled once, and keep their slots.
 constexpr int most_lasting_rows = 32;
-// A tile is as wide as lets its rows fit in this much of the first cache.
-constexpr int64_t tile_bytes = int64_t{24} << 10;
 // A tile of more strips than this has a multiple of it, since sums then have no remainder.
 constexpr int64_t strips_in_a_block = 4;
+
+// A tile is as wide as lets its rows fit in this much, which leaves some of the first cache to the
+// memory that passes through.
+int64_t tile_bytes() {
+  int64_t cache = 32 << 10;
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+  cache = std::max<int64_t>(cache, sysconf(_SC_LEVEL1_DCACHE_SIZE));
+#endif
+  return cache * 7 / 10;
+}
 
 // Slots of one size lie together, the widest first, so that each is aligned for any number of
 // lanes.
@@ -138,7 +148,7 @@ class CodeWriter {
       const bool has_singles = std::ranges::count(graph_.row_dtypes, float32) > 0;
       code_.granule = stream_strip_bytes / (has_singles ? 4 : 8);
       const int64_t fitting =
-          std::min<int64_t>(tile_bytes / code_.bytes_per_lane, most_stream_lanes);
+          std::min<int64_t>(tile_bytes() / code_.bytes_per_lane, most_stream_lanes);
       int64_t strips = std::max<int64_t>(fitting / code_.granule, 1);
       if (strips > strips_in_a_block) strips -= strips % strips_in_a_block;
       code_.lanes = code_.granule * static_cast<int>(strips);
@@ -164,6 +174,10 @@ class CodeWriter {
     code_.words.insert(code_.words.end(), words.begin(), words.end());
   }
 
+  void append_real(DType dtype, double value) {
+    dtype == float32 ? append_bits(static_cast<float>(value)) : append_bits(value);
+  }
+
   void write_instruction(const Task& task, std::vector<bool>& is_written) {
     StreamInstruction in = task.instruction;
     const bool is_sum = in.op == StreamOp::sum;
@@ -178,13 +192,13 @@ class CodeWriter {
       is_written[row] = true;
     }
     if (in.op == StreamOp::constant) append_bits(task.bits);
+    if (in.op == StreamOp::scatter) append_real(in.dtype, task.factor);
     if (is_sum) in.element = static_cast<uint32_t>(task.coefficients.size());
     for (std::size_t k = 0; k < task.coefficients.size(); ++k) {
       const RowId second = task.reads[2 * k + 1];
       code_.words.push_back(offset_of(task.reads[2 * k]));
       code_.words.push_back(second == no_row ? no_offset : offset_of(second));
-      const double coefficient = task.coefficients[k];
-      in.dtype == float32 ? append_bits(static_cast<float>(coefficient)) : append_bits(coefficient);
+      append_real(in.dtype, task.coefficients[k]);
     }
     code_.cost += in.op == StreamOp::product ? int64_t{in.reads} * in.writes / 4
                   : in.op == StreamOp::outer ? int64_t{in.split} * (in.reads - in.split) / 4

@@ -90,7 +90,9 @@ Scaled RowGraph::converted(Scaled entry, DType from, DType to) {
 Scaled RowGraph::plus(Scaled a, Scaled b, DType dtype) {
   if (a.row == no_row && b.row == no_row) return {no_row, rounded(a.factor + b.factor, dtype)};
   if (a.is_zero() || b.is_zero()) return a.is_zero() ? b : a;
-  // Equal rows are not collected, since x - x must be NaN where x is not finite.
+  // Only x + x is collected, which is exact. x - x must be NaN where x is not finite.
+  if (a.row == b.row && a.factor == b.factor && is_moderate(2 * a.factor))
+    return {a.row, 2 * a.factor};
   for (Scaled* term : {&a, &b}) {
     if (term->row == no_row) term->row = constant(dtype, 1);
   }
@@ -157,11 +159,11 @@ std::optional<Scaled> RowGraph::simplified(Function function, DType dtype, std::
     case Function::conj:
       return a;
     case Function::negative:
-      return Scaled{a.row, -a.factor};
+      return a.negated();
     case Function::add:
       return plus(a, b, dtype);
     case Function::subtract:
-      return plus(a, {b.row, -b.factor}, dtype);
+      return plus(a, b.negated(), dtype);
     case Function::multiply:
       return times(a, b, dtype, drops_zeros);
     case Function::square:
@@ -169,12 +171,13 @@ std::optional<Scaled> RowGraph::simplified(Function function, DType dtype, std::
     case Function::reciprocal:
       return power(a, -1, dtype);
     case Function::tanh_backward:
-      return times(a, plus({no_row, 1}, times(b, {b.row, -b.factor}, dtype, false), dtype), dtype,
+      return times(a, plus({no_row, 1}, times(b, b.negated(), dtype, false), dtype), dtype,
                    drops_zeros);
     case Function::divide:
       // Any other reciprocal is rounded, and floor(x / 3) would then miss some multiples of 3.
       if (by_constant && is_moderate(b.factor) && is_power_of_two(b.factor))
         return times(a, {no_row, 1 / b.factor}, dtype, false);
+      if (!by_constant && b.factor == -1) return plain(function, dtype, {a, b.negated()}).negated();
       return std::nullopt;
     case Function::pow:
       if (by_constant && std::abs(b.factor) <= highest_unrolled_power &&
@@ -202,15 +205,21 @@ Scaled RowGraph::mapped(Function function, DType dtype, std::array<Scaled, 3> op
   return simpler ? *simpler : plain(function, dtype, operands);
 }
 
+SharedFactor RowGraph::with_shared_factor(std::span<const Scaled> entries, DType dtype) {
+  const double first = entries.front().factor;
+  const auto shares = [&](Scaled entry) { return entry.row != no_row && entry.factor == first; };
+  const bool is_shared = is_moderate(first) && std::ranges::all_of(entries, shares);
+  SharedFactor result{{}, is_shared ? first : 1};
+  for (const Scaled entry : entries)
+    result.rows.push_back(is_shared ? entry.row : row_of(entry, dtype));
+  return result;
+}
+
 std::vector<Scaled> RowGraph::multiplied(int place, std::span<const Scaled> inputs, int64_t columns,
                                          DType dtype) {
   // A factor that all the inputs share passes through the product.
-  const double first = inputs.front().factor;
-  const auto shares = [&](Scaled input) { return input.row != no_row && input.factor == first; };
-  const bool passes = is_moderate(first) && std::ranges::all_of(inputs, shares);
-  DenseProduct dense{place, {}, columns};
-  for (const Scaled input : inputs)
-    dense.inputs.push_back(passes ? input.row : row_of(input, dtype));
+  auto [rows, factor] = with_shared_factor(inputs, dtype);
+  DenseProduct dense{place, std::move(rows), columns};
   std::vector<Scaled> results;
   results.reserve(static_cast<std::size_t>(columns));
   for (int64_t column = 0; column < columns; ++column) {
@@ -218,7 +227,7 @@ std::vector<Scaled> RowGraph::multiplied(int place, std::span<const Scaled> inpu
                   .dtype = dtype,
                   .place = static_cast<int>(products.size()),
                   .element = column};
-    results.push_back({add(row), passes ? first : 1});
+    results.push_back({add(row), factor});
   }
   products.push_back(std::move(dense));
   return results;

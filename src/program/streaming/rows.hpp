@@ -54,6 +54,13 @@ struct Scaled {
   double factor = 0;
 
   bool is_zero() const { return row == no_row && factor == 0; }
+  Scaled negated() const { return {row, -factor}; }
+};
+
+/// Each of some entries is `factor` times one of the rows.
+struct SharedFactor {
+  std::vector<RowId> rows;
+  double factor;
 };
 
 /// Says which of the graph's values a place of the code is, and how it becomes a matrix.
@@ -88,6 +95,8 @@ struct Write {
   std::vector<RowId> rows;
   RowId indices = no_row;
   std::int64_t split = 0;
+  /// A scatter that adds multiplies its rows by this.
+  double factor = 1;
 };
 
 class RowGraph {
@@ -104,6 +113,7 @@ class RowGraph {
   Scaled entry_for(DType dtype, const char* address);
   /// Returns a row that holds the entry, with its factor applied.
   RowId row_of(Scaled entry, DType dtype);
+  SharedFactor with_shared_factor(std::span<const Scaled> entries, DType dtype);
   Scaled converted(Scaled entry, DType from, DType to);
   /// The operands are in the dtypes that the function reads. A product with a constant 0 is dropped
   /// if `drops_zeros` is set.

@@ -457,13 +457,15 @@ class TableBuilder {
             indices, [&](Scaled index) { return source_of_indices(index.row) != place.indices; }))
       place.indices = -1;
     const int number = rows_.add_place(place);
+    const SharedFactor scaled = combine == Combine::sum ? rows_.with_shared_factor(terms, dtype())
+                                                        : SharedFactor{rows_in(terms), 1};
     for (int64_t k = 0; k < std::ssize(terms); ++k) {
       if (combine == Combine::sum && terms[k].is_zero()) continue;
       const Write* last = rows_.writes.empty() ? nullptr : &rows_.writes.back();
       if (last == nullptr || last->place != number || last->indices != indices[k].row ||
           last->element + std::ssize(last->rows) != k % width)
-        rows_.writes.push_back({number, k % width, {}, indices[k].row});
-      rows_.writes.back().rows.push_back(rows_.row_of(terms[k], dtype()));
+        rows_.writes.push_back({number, k % width, {}, indices[k].row, 0, scaled.factor});
+      rows_.writes.back().rows.push_back(scaled.rows[k]);
     }
   }
 

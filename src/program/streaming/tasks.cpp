@@ -237,6 +237,7 @@ class TaskBuilder {
                  .split = narrowed(write.split)},
                 {write.rows.begin() + first, write.rows.begin() + std::min(first + block, count)}};
       if (op == StreamOp::scatter) task.reads.push_back(write.indices);
+      task.factor = write.factor;
       task.is_goal = task.is_anchor = true;
       is_library_call ? add_library_call(std::move(task)) : graph_.tasks.push_back(std::move(task));
     }

@@ -19,6 +19,8 @@ struct Task {
   std::vector<double> coefficients = {};
   /// These are the bits of a constant.
   std::int64_t bits = 0;
+  /// This is the factor of a scatter.
+  double factor = 1;
   /// It brings in many new rows, and so runs only when one of them is needed.
   bool is_source = false;
   /// It leaves no more rows alive than it found, and so runs as soon as it needs no new source.
