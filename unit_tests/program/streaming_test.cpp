@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "support/instruction_sets.hpp"
 #include "support/limits.hpp"
 #include "support/programs.hpp"
 #include "support/trace.hpp"
@@ -21,6 +22,12 @@ using xp::newaxis;
 using xp::slice;
 
 constexpr int feature_width = 40;
+
+int occurrences(const std::string& text, const char* part) {
+  int count = 0;
+  for (std::size_t at = 0; (at = text.find(part, at)) != text.npos; ++at) ++count;
+  return count;
+}
 
 // Two rounds of messages, and the gradient for the features.
 Arrays passed_messages(const Arrays& in) {
@@ -63,7 +70,7 @@ TEST(Streaming, MatchesAPlainLoopOverEdges) {
   };
   const xp::Program program = xp::capture(
       springs, {{xp::float64, {"atoms", 3}}, {xp::int64, {"atoms"}}, {xp::int32, {"edges", 2}}});
-  EXPECT_THAT(listing_of(program), HasSubstr("1 streamed region"));
+  EXPECT_EQ(occurrences(listing_of(program), "stream along edges"), 1);
   Random random(4);
   constexpr int64_t atoms = 500;
   const Tensor x = random.whole_numbers(xp::float64, {atoms, 3});
@@ -92,6 +99,50 @@ TEST(Streaming, MatchesAPlainLoopOverEdges) {
   }
   EXPECT_TRUE(
       agree(program(upload(x), upload(order), upload(pairs)), {upload(energy), upload(slopes)}, 0));
+}
+
+TEST(Streaming, AGradientReachesBothEndsOfTheEdgesInOnePass) {
+  const auto forces = [](const Arrays& in) -> Arrays {
+    xp::Tape tape;
+    const Array x = tape.leaf(in[0]);
+    const Array apart = xp::take(x, in[2], 0) - xp::take(x, in[1], 0);
+    return {xp::grad(
+        xp::sum(xp::cos(apart)) + xp::sum(xp::square(xp::take(x, xp::minimum(in[1], in[2]), 0))),
+        x)};
+  };
+  const xp::Program program =
+      expect_same_captured(forces, message_program().inputs(), {message_inputs(70, 5000)}, 256);
+  EXPECT_EQ(occurrences(listing_of(program), "stream along edges"), 1);
+}
+
+// Each width and pattern of indices has a loop of its own on the host.
+TEST(Streaming, MovesRowsOfEveryWidthByIndicesOfEveryPattern) {
+  constexpr int64_t atoms = 40;
+  constexpr int64_t edges = 2500;
+  constexpr xp::IndexOptions padded{xp::Indices::skip_negative};
+  Random random(6);
+  const Array scattered = upload(random.indices(xp::int32, {edges}, atoms));
+  const Array with_gaps = upload(random.indices(xp::int32, {edges}, atoms, padded.indices));
+  const Array long_runs = xp::astype(xp::floor_divide(xp::arange(edges), 700), xp::int32);
+  const auto moved = [&](const Arrays& in) -> Arrays {
+    const Array rows = xp::take(in[0], in[2], 0, padded) * in[1];
+    return {rows + 1, xp::segment_sum(-2 * rows, in[2], atoms, padded),
+            xp::segment_max(rows, in[2], atoms, padded), xp::sum(rows, {.axis = 0})};
+  };
+  for (const xp::DType dtype : {xp::float32, xp::float64}) {
+    for (const int width : {1, 2, 3, 4, 5, 6, 7, 8, 11, 17, 35}) {
+      const xp::Program program = xp::capture(
+          moved, {{dtype, {atoms, width}}, {dtype, {"edges", width}}, {xp::int32, {"edges"}}});
+      for (const Array& ids :
+           {scattered, with_gaps, xp::sort(scattered), xp::sort(with_gaps), long_runs}) {
+        const Arrays inputs{upload(random.whole_numbers(dtype, {atoms, width})),
+                            upload(random.whole_numbers(dtype, {edges, width})), ids};
+        const Arrays expected = moved(inputs);
+        for_each_instruction_set(
+            [&] { EXPECT_TRUE(agree(program(inputs), expected, 0)) << "width " << width; });
+      }
+    }
+  }
 }
 
 TEST(Streaming, CoversEveryKindOfSinkAndLayout) {
@@ -235,15 +286,30 @@ TEST(Streaming, AWarmRunAllocatesNothingAsSizesDrift) {
 
 TEST(Streaming, ScratchMemoryDoesNotGrowWithTheEdges) {
   if (uses_device_kernels()) GTEST_SKIP() << "a device's chunks grow until they take 256 MiB";
-  const xp::Program program = message_program();
-  const auto bytes_at = [&](int64_t edges) {
-    const Arrays inputs = message_inputs(200, edges);
-    xp::release_cached_memory();
-    return static_cast<double>(record([&] { program(inputs); }).bytes_allocated);
+  const auto attended = [](const Arrays& in) -> Arrays {
+    const xp::Size atoms = in[0].symbolic_extent(0);
+    xp::Tape tape;
+    const Array x = tape.leaf(in[0]);
+    Array h = x;
+    for (int round = 0; round < 2; ++round) {
+      const Array others = xp::take(h, in[2], 0);
+      const Array weights =
+          xp::segment_softmax(xp::vecdot(xp::take(h, in[1], 0), others), in[1], atoms);
+      h = xp::segment_sum(weights(ellipsis, newaxis) * others, in[1], atoms);
+    }
+    return {xp::grad(xp::sum(h * h), x)};
   };
-  bytes_at(100);
-  const double few = bytes_at(10000);
-  EXPECT_LT(bytes_at(100000), 1.05 * few);
+  for (const xp::Program& program :
+       {message_program(), xp::capture(attended, message_program().inputs())}) {
+    const auto bytes_at = [&](int64_t edges) {
+      const Arrays inputs = message_inputs(200, edges);
+      xp::release_cached_memory();
+      return static_cast<double>(record([&] { program(inputs); }).bytes_allocated);
+    };
+    bytes_at(100);
+    const double few = bytes_at(10000);
+    EXPECT_LT(bytes_at(100000), 1.05 * few);
+  }
 }
 
 TEST(Streaming, ADeviceWaitsOnceAndLaunchesFewKernels) {
@@ -291,9 +357,7 @@ TEST(Streaming, ALoopOfSumsIsNotRecomputedFromItsStart) {
   };
   const std::string listing = listing_of(
       expect_same_captured(relax, {{xp::float64, {"n"}}}, {{doubles({0.1, 0.5, -0.3})}}, 4096));
-  int sines = 0;
-  for (std::size_t at = 0; (at = listing.find("function=sin", at)) != listing.npos; ++at) ++sines;
-  EXPECT_LT(sines, 4 * 40);
+  EXPECT_LT(occurrences(listing, "function=sin"), 4 * 40);
 }
 
 TEST(Streaming, ThreadsMayShareAProgram) {

@@ -73,7 +73,7 @@ def test_sizes_have_integer_arithmetic():
             namespace.zeros((n // 2 + 1, (n**2 - n) % 5)),
             namespace.arange(1, 2 * n, 3) * n - (3 - n),
             x[: n // 2] / (n + 1),
-            x[n - 1] + namespace.reshape(x, (x.size,))[-n:][:1],
+            x[n - 1] + namespace.reshape(x, (x.size,))[-n:][0],
             namespace.eye(n, n + 1) @ namespace.linspace(0, 1, n + 1),
             namespace.broadcast_to(x, (n, *x.shape)),
             namespace.asarray([n, 2 * n]),
@@ -133,8 +133,7 @@ def test_a_program_trains_on_a_tape(device):
 
 def test_printing_shows_the_regions():
     text = str(xp.capture(potential, [ATOMS, ENDS, ENDS]))
-    assert text.startswith("xp::Program: 1 streamed region")
-    assert "stream along edges" in text
+    assert text.count("stream along edges") == 1
 
 
 def test_the_file_is_plain_safetensors(tmp_path):

@@ -12,8 +12,11 @@ namespace xp::detail::program {
 namespace {
 
 // In a loop whose every turn needs a sum over the turn before, each region would go back to the
-// start. So a value is kept if it depends on more levels than this, and several regions need it.
-constexpr int most_recomputed_levels = 3;
+// start. So a value that several regions need is kept once the levels behind it weigh this much.
+constexpr int most_recomputed_weight = 9;
+// A level of work on edges that has no matrix product, such as a part of a softmax, weighs 1. That
+// is where keeping a value would take the most memory, and would save the least time.
+constexpr int heavy_level = 3;
 
 // An operation's level counts the regions that must finish, one after another, before it can run.
 // The results of one level along one axis make a region.
@@ -152,15 +155,27 @@ class Partitioner {
 
   void bound_recomputation() {
     const std::vector<std::set<int>> levels = levels_of_use([](ValueId, const std::set<int>&) {});
-    // This counts the levels in the longest chain of inline operands that ends at a value.
-    std::vector<int> depth(facts_.size(), 1);
+    struct History {
+      /// This is for the heaviest chain of inline operands that ends at the value.
+      int weight = 0;
+      bool follows_gather = false;
+      bool multiplies_in_its_level = false;
+    };
+    std::vector<History> histories(facts_.size());
     for (ValueId value = 0; value < graph_.size(); ++value) {
+      History& own = histories[value];
+      own.follows_gather = partition_.verdicts[value].whole_operand == 0;
+      own.multiplies_in_its_level = graph_[value].as<primitives::MatrixProduct>() != nullptr;
       for_operands(value, [&](ValueId operand, bool is_inline) {
         const bool is_earlier = facts_[operand].level < facts_[value].level;
-        if (is_inline && !(is_earlier && facts_[operand].is_stored))
-          depth[value] = std::max(depth[value], depth[operand] + (is_earlier ? 1 : 0));
+        if (!is_inline || (is_earlier && facts_[operand].is_stored)) return;
+        const History& other = histories[operand];
+        const int step = other.follows_gather && !other.multiplies_in_its_level ? 1 : heavy_level;
+        own.weight = std::max(own.weight, other.weight + (is_earlier ? step : 0));
+        own.follows_gather |= other.follows_gather;
+        own.multiplies_in_its_level |= other.multiplies_in_its_level && !is_earlier;
       });
-      facts_[value].is_stored |= depth[value] > most_recomputed_levels && levels[value].size() > 1;
+      facts_[value].is_stored |= own.weight >= most_recomputed_weight && levels[value].size() > 1;
     }
   }
 
