@@ -75,6 +75,10 @@ struct StreamCode {
   int lanes = 1;
   /// A row has room for this many lanes.
   int pitch = 1;
+  /// The host's scratch starts with this many bytes that take part in the arithmetic before
+  /// anything has written them. What comes of them is unused, but old bytes could be slow subnormal
+  /// numbers.
+  std::int64_t bytes_to_clear = 0;
   /// A short tile computes a whole number of these lanes, so that no loop has a remainder.
   int granule = 1;
   /// This is about the number of arithmetic operations for one lane.

@@ -39,10 +39,8 @@ class StreamRun {
   bool run() {
     std::atomic<bool> is_valid = true;
     run_tasks(exec_, "xp::stream", tasks_, [&](int64_t task) {
-      // Lanes and rows that nothing reads take part in the arithmetic, where old bytes could be
-      // slow subnormal numbers.
       char* const rows = scratch_of(task);
-      std::memset(rows, 0, static_cast<std::size_t>(row_bytes()));
+      std::memset(rows, 0, static_cast<std::size_t>(job_.code.bytes_to_clear));
       const Range range = range_of(task);
       if (!simd::run_stream(
               {&job_.code, places_.data() + task * places_each_, rows, range.begin, range.end}))

@@ -15,8 +15,11 @@ namespace {
 
 // This many rows that are the same in every tile are filled once, and keep their slots.
 constexpr int most_lasting_rows = 32;
-// A tile of more strips than this has a multiple of it, since sums then have no remainder.
+// A tile has a multiple of this many strips, since sums then have no remainder. With fewer,
+// decoding the instructions costs more than the first cache saves, so only a region that would also
+// leave the later caches has fewer.
 constexpr int64_t strips_in_a_block = 4;
+constexpr int64_t most_tile_bytes = int64_t{3} << 20;
 
 // A tile is as wide as lets its rows fit in this much, which leaves some of the first cache to the
 // memory that passes through.
@@ -147,13 +150,16 @@ class CodeWriter {
     if (on_host_) {
       const bool has_singles = std::ranges::count(graph_.row_dtypes, float32) > 0;
       code_.granule = stream_strip_bytes / (has_singles ? 4 : 8);
+      const int64_t strip_bytes = code_.bytes_per_lane * code_.granule;
       const int64_t fitting =
-          std::min<int64_t>(tile_bytes() / code_.bytes_per_lane, most_stream_lanes);
-      int64_t strips = std::max<int64_t>(fitting / code_.granule, 1);
-      if (strips > strips_in_a_block) strips -= strips % strips_in_a_block;
+          std::min<int64_t>(tile_bytes() / strip_bytes, most_stream_lanes / code_.granule);
+      const int64_t strips =
+          std::max(fitting - fitting % strips_in_a_block,
+                   std::clamp<int64_t>(most_tile_bytes / strip_bytes, 1, strips_in_a_block));
       code_.lanes = code_.granule * static_cast<int>(strips);
       // An odd number of strips keeps the rows from falling into the same sets of the cache.
       code_.pitch = code_.granule * static_cast<int>(strips | 1);
+      code_.bytes_to_clear = (spare_bytes_ + itemsize(float64)) * code_.pitch;
     }
     if (code_.bytes_per_lane * code_.pitch >= no_offset)
       fail<ValueError>(program_call, "a region has too many rows");
