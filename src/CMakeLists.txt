@@ -99,10 +99,10 @@ add_library(xp_host OBJECT
   primitives/views.cpp
   program/attribute_reader.cpp
   program/deferred_checks.cpp
-  program/file.cpp
   program/frame.cpp
   program/graph.cpp
   program/listing.cpp
+  program/load.cpp
   program/lowering.cpp
   program/operations.cpp
   program/own_primitives.cpp
@@ -110,9 +110,12 @@ add_library(xp_host OBJECT
   program/passes/simplify.cpp
   program/plan.cpp
   program/program.cpp
+  program/save.cpp
   program/streaming/analysis.cpp
   program/streaming/code.cpp
+  program/streaming/indexed_tables.cpp
   program/streaming/order.cpp
+  program/streaming/product_tables.cpp
   program/streaming/region.cpp
   program/streaming/rows.cpp
   program/streaming/tables.cpp
