@@ -108,6 +108,7 @@ add_library(xp_host OBJECT
   program/own_primitives.cpp
   program/passes/partition.cpp
   program/passes/simplify.cpp
+  program/passes/ties.cpp
   program/plan.cpp
   program/program.cpp
   program/save.cpp

@@ -26,8 +26,7 @@ class Size {
   constexpr operator Int() const { return code_; }
 
   /// The arithmetic is that of Python's integers, so a quotient rounds down. An overflow, and a
-  /// divisor that is not positive, are ValueErrors. So is a symbolic dividend that proves to be
-  /// negative when the program runs.
+  /// divisor that is not positive, are ValueErrors.
   friend Size operator+(Size a, Size b);
   friend Size operator-(Size a, Size b);
   friend Size operator*(Size a, Size b);

@@ -139,7 +139,7 @@ void bind_random(nb::module_& m) {
         }),
         "generator"_a, "low"_a, "high"_a, "shape"_a, nb::kw_only(), XP_PLACEMENT,
         "Uniform integers in [low, high).");
-  m.def("randperm", placed(+[](Options options, Generator& generator, int64_t n) -> Array {
+  m.def("randperm", placed(+[](Options options, Generator& generator, xp::Int n) -> Array {
           return xp::randperm(generator, n, options);
         }),
         "generator"_a, "n"_a, nb::kw_only(), XP_PLACEMENT, "0 to n - 1 in a random order.");

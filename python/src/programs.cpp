@@ -56,6 +56,12 @@ void bind_size(nb::module_& m) {
   });
   const auto add_comparison = [&](const char* name, auto holds) {
     type.def(name, [holds](Size a, xp::Int b) { return holds(a, Size(b)); }, nb::is_operator());
+    type.def(
+        name,
+        [](Size a, const nb::float_& /*b*/) -> bool {
+          throw_frozen("a comparison with a float", a);
+        },
+        nb::is_operator());
   };
   add_comparison("__eq__", std::equal_to<Size>());
   add_comparison("__ne__", std::not_equal_to<Size>());
@@ -66,7 +72,7 @@ void bind_size(nb::module_& m) {
   type.def("__neg__", [](Size size) { return from_size(-size); })
       .def("__pos__", [](Size size) { return size; })
       .def("__bool__", [](Size size) { return size != 0; })
-      .def("__hash__", [](Size size) { return int64_t{xp::Int(size)} & 0xffff'ffff; })
+      .def("__hash__", [](Size size) -> int64_t { throw_frozen("hash", size); })
       .def("__int__", [](Size size) -> int64_t { throw_frozen("int", size); })
       .def("__index__", [](Size size) -> int64_t { throw_frozen("__index__", size); })
       .def("__float__", [](Size size) -> double { throw_frozen("float", size); })

@@ -55,7 +55,8 @@ void throw_frozen_size(const char* call, int64_t code) {
   }
   fail<StateError>(reported_name(call), "it needs the size ", code,
                    " as a number, which would freeze it; inside xp::capture, compute with the "
-                   "symbolic size, which is x.symbolic_extent(axis), or x.shape[axis] in Python");
+                   "symbolic size, which is x.symbolic_extent(axis), or x.shape[axis] in Python; "
+                   "for arithmetic with floats, make it an array with xp::full");
 }
 
 }  // namespace xp::detail

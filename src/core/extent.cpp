@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <iterator>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "core/message.hpp"
@@ -20,6 +21,13 @@ using Factor = Extent::Factor;
 
 // A product of sums, or a quotient of quotients, grows fast, and a file may ask for either.
 constexpr int64_t most_symbols_in_a_formula = 2000;
+
+// An allowance is for this many symbols in new formulas. Those of a known formula cost only time,
+// and so count less, and the first few of them not at all.
+constexpr int64_t most_new_symbols = 1'000'000;
+constexpr int64_t known_symbols_for_a_new_one = 16;
+constexpr int64_t free_known_symbols = 8;
+thread_local std::optional<int64_t> known_symbols_allowed;
 
 // A monomial lists its factors in order, each as often as its power.
 using Monomial = std::vector<Factor>;
@@ -38,6 +46,16 @@ using Polynomial = std::map<Monomial, int64_t, ByDegree>;
 [[noreturn]] void throw_long_formula() {
   fail<ValueError>("xp", "the formula of a size is past the limit of ", most_symbols_in_a_formula,
                    " symbols");
+}
+
+void spend_allowance(int64_t symbols, bool is_new) {
+  if (!known_symbols_allowed) return;
+  *known_symbols_allowed -= is_new ? known_symbols_for_a_new_one * symbols
+                                   : std::max<int64_t>(symbols - free_known_symbols, 0);
+  if (*known_symbols_allowed < 0) {
+    fail<ValueError>("xp", "the formulas of the sizes are past the limit of ", most_new_symbols,
+                     " symbols in all");
+  }
 }
 
 class FormulaTable {
@@ -60,6 +78,7 @@ class FormulaTable {
     const auto [entry, is_new] =
         codes_.try_emplace(formula, first_size_code + std::ssize(entries_));
     if (is_new) entries_.push_back({&entry->first, symbols});
+    spend_allowance(symbols, is_new);
     return entry->second;
   }
 
@@ -122,6 +141,81 @@ void add_multiple(Polynomial& total, const Polynomial& formula, const Monomial& 
   if (std::ssize(total) > most_symbols_in_a_formula) throw_long_formula();
 }
 
+// This is a formula in one factor x, which is a constant plus multiples of max(x - k, 0) for some
+// k from 0 on. Slices by numbers make such formulas. A function of the whole numbers has only one
+// such form, so x[1:][:-1] and x[2:] get one length.
+class BrokenLine {
+ public:
+  /// Returns nothing for any other formula, and for one whose values here could overflow.
+  static std::optional<BrokenLine> of(const Polynomial& formula) {
+    BrokenLine line;
+    for (const auto& [factors, coefficient] : formula) {
+      if (factors.size() > 1 || std::abs(coefficient) > (factors.empty() ? farthest : steepest))
+        return std::nullopt;
+      if (factors.empty()) {
+        line.start_ = coefficient;
+        continue;
+      }
+      const auto [x, knot] = as_bend(factors[0]);
+      if ((!line.bends_.empty() && x != line.x_) || std::ssize(line.bends_) == most_bends)
+        return std::nullopt;
+      line.x_ = x;
+      line.bends_[knot] = coefficient;
+    }
+    return line;
+  }
+
+  Polynomial positive_part() const {
+    std::set<int64_t> knots{0};
+    for (const auto& [knot, change] : bends_) {
+      const int64_t slope = at(knot + 1) - at(knot);
+      const int64_t before_zero = knot + (slope != 0 ? std::max<int64_t>(-at(knot) / slope, 0) : 0);
+      knots.insert({knot, before_zero, before_zero + 1});
+    }
+    const auto clipped = [&](int64_t x) {
+      return std::max<int64_t>(at(std::max<int64_t>(x, 0)), 0);
+    };
+    Polynomial result;
+    if (clipped(0) != 0) result[{}] = clipped(0);
+    for (const int64_t knot : knots) {
+      const int64_t change = clipped(knot + 1) - 2 * clipped(knot) + clipped(knot - 1);
+      if (change != 0) result[{bend_at(knot)}] = change;
+    }
+    return result;
+  }
+
+ private:
+  static constexpr int64_t farthest = int64_t{1} << 31;
+  static constexpr int64_t steepest = 1 << 8;
+  static constexpr int most_bends = 32;
+
+  static std::pair<Factor, int64_t> as_bend(const Factor& factor) {
+    if (factor.kind != Factor::Kind::positive_part) return {factor, 0};
+    const Polynomial& inner = formula_of(factor.first);
+    const auto& [x, slope] = *inner.begin();
+    const auto& [none, offset] = *inner.rbegin();
+    const bool bends = inner.size() == 2 && x.size() == 1 && slope == 1 && none.empty() &&
+                       offset < 0 && offset >= -farthest;
+    return bends ? std::pair(x[0], -offset) : std::pair(factor, int64_t{0});
+  }
+
+  Factor bend_at(int64_t knot) const {
+    if (knot == 0) return x_;
+    return {Factor::Kind::positive_part, {}, coded(Polynomial{{{x_}, 1}, {{}, -knot}}).code()};
+  }
+
+  int64_t at(int64_t x) const {
+    int64_t value = start_;
+    for (const auto& [knot, change] : bends_) value += change * std::max<int64_t>(x - knot, 0);
+    return value;
+  }
+
+  Factor x_{};
+  int64_t start_ = 0;
+  /// This maps each k to its multiple.
+  std::map<int64_t, int64_t> bends_;
+};
+
 Extent value_of(const Factor& factor, const Extent::Values& values) {
   if (factor.kind == Factor::Kind::positive_part)
     return larger(Extent(factor.first).with(values), 0);
@@ -142,6 +236,12 @@ std::string text_of(const Factor& factor) {
 }
 
 }  // namespace
+
+FormulaAllowance::FormulaAllowance() {
+  known_symbols_allowed = known_symbols_for_a_new_one * most_new_symbols;
+}
+
+FormulaAllowance::~FormulaAllowance() { known_symbols_allowed.reset(); }
 
 Extent Extent::named(const std::string& name) { return coded(Factor{Factor::Kind::named, name}); }
 
@@ -200,6 +300,7 @@ bool Extent::has_only_positive_terms() const {
 Extent Extent::positive_part(Extent a) {
   if (a.is_never_negative()) return a;
   if (!a.is_symbolic()) return 0;
+  if (const auto line = BrokenLine::of(formula_of(a))) return coded(line->positive_part());
   if (formula_of(a).begin()->second < 0) return a + positive_part(0 - a);
   return coded(Factor{Factor::Kind::positive_part, {}, a.code_});
 }

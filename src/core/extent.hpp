@@ -96,6 +96,16 @@ class Extent {
   std::int64_t code_;
 };
 
+/// The table of formulas never shrinks. While one of these lives, its thread gets a ValueError once
+/// it has made more formulas, or longer ones, than any real program needs.
+class FormulaAllowance {
+ public:
+  FormulaAllowance();
+  FormulaAllowance(const FormulaAllowance&) = delete;
+  FormulaAllowance& operator=(const FormulaAllowance&) = delete;
+  ~FormulaAllowance();
+};
+
 /// These read an extent that may be symbolic. The axis must exist, and may count from the end.
 inline Extent extent_of(const Shape& shape, int axis) {
   return ShapeAccess::code(shape, axis < 0 ? axis + shape.size() : axis);

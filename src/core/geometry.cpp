@@ -105,7 +105,13 @@ Shape broadcast_pair(const char* call, const Shape& a, const Shape& b) {
     const int64_t own = ShapeAccess::code(shape, place);
     const int64_t other = ShapeAccess::code(shorter, axis);
     if (other == 1 || other == own) continue;
-    if (own != 1) fail<ShapeError>(call, "the shapes ", a, " and ", b, " do not broadcast");
+    if (own != 1) {
+      fail<ShapeError>(call, "the shapes ", a, " and ", b, " do not broadcast",
+                       is_size_code(own) || is_size_code(other)
+                           ? "; if they will be equal when the program runs, reshape one array to "
+                             "the other's shape"
+                           : "");
+    }
     ShapeAccess::set(shape, place, other);
   }
   return shape;

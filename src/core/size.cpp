@@ -29,8 +29,12 @@ Size operator/(Size a, Size b) {
   if (formula(-b).is_never_negative())
     detail::fail<ValueError>("xp::Size", "the divisor ", formula(b), " is not positive");
   if (const auto exact = Extent::exact_quotient(formula(a), formula(b))) return as_size(*exact);
-  if (formula(a).is_negative()) return -as_size(Extent::checked_quotient(formula(-a), formula(b)));
-  return as_size(Extent::checked_quotient(formula(a + 1), formula(b))) - 1;
+  const auto divided_up = [&](Size dividend) {
+    return as_size(Extent::checked_quotient(formula(dividend), formula(b)));
+  };
+  if (formula(-a).is_never_negative()) return -divided_up(-a);
+  const Size above_zero = formula(a + 1).is_never_negative() ? a : as_size(larger(formula(a), 0));
+  return divided_up(above_zero + 1) - 1 - divided_up(above_zero - a);
 }
 
 Size operator%(Size a, Size b) { return a - a / b * b; }

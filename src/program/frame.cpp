@@ -191,6 +191,7 @@ std::shared_ptr<const PlanState> Frame::checked_without_waiting(const Operation&
   const Array safe = kernels::make_indices_safe(call_, reshape(distinct, {-1}), rule, fault_flag());
   plan->resolved = stretch_to(reshape(safe, distinct.shape()), indices.shape());
   plan->extent = rule.extent;
+  if (rule.negative == Negative::skipped) plan->mode = Indices::skip_negative;
   plan->summary = {rule.negative == Negative::skipped ? -1 : 0, rule.extent - 1, false};
   return checked_.emplace_back(CheckedIndices{value, rule, std::move(plan)}).plan;
 }

@@ -6,6 +6,7 @@
 
 #include "core/capture.hpp"
 #include "core/message.hpp"
+#include "primitives/views.hpp"
 #include "program/operations.hpp"
 
 namespace xp::detail::program {
@@ -46,8 +47,23 @@ std::vector<bool> needed_for(const Graph& graph, const std::vector<ValueId>& wan
   return needed;
 }
 
+std::vector<ValueId> goals_of(const Graph& graph) {
+  const auto has_unknown_sign = [](const std::optional<Int>& bound) {
+    const Extent position = bound ? int64_t{*bound} : 0;
+    return position.is_symbolic() && !position.is_never_negative();
+  };
+  std::vector<ValueId> goals = graph.outputs;
+  for (ValueId value = 0; value < graph.size(); ++value) {
+    const auto* slice = graph[value].as<primitives::SliceAxis>();
+    if (slice != nullptr &&
+        (has_unknown_sign(slice->range.start) || has_unknown_sign(slice->range.stop)))
+      goals.push_back(value);
+  }
+  return goals;
+}
+
 Graph without_dead_work(const Graph& graph) {
-  const std::vector<bool> needed = needed_for(graph, graph.outputs);
+  const std::vector<bool> needed = needed_for(graph, goals_of(graph));
   std::vector<ValueId> moved(needed.size(), no_value);
   Graph live{{}, graph.inputs, graph.outputs};
   for (ValueId value = 0; value < graph.size(); ++value) {

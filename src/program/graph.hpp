@@ -52,7 +52,10 @@ struct Graph {
 
 /// Returns, for each value, whether one of `wanted` depends on it.
 std::vector<bool> needed_for(const Graph& graph, const std::vector<ValueId>& wanted);
-/// Drops the operations that no output depends on. The inputs stay.
+/// Returns the outputs, and then the slices whose shapes assume the sign of a bound. A run must
+/// check those even if nothing reads them, since other sizes may come from their shapes.
+std::vector<ValueId> goals_of(const Graph& graph);
+/// Drops the operations that no goal depends on. The inputs stay.
 Graph without_dead_work(const Graph& graph);
 
 /// Writes attributes as "axis=0, dtype=float32".

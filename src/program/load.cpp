@@ -192,6 +192,7 @@ class ProgramReader {
 Captured load_program(const std::string& path) {
   const std::string context = join({"xp::Program::load: ", path});
   try {
+    const FormulaAllowance allowance;
     const SafetensorsFile file(context.c_str(), path);
     return ProgramReader(context.c_str(), file).read();
   } catch (const MemoryError&) {

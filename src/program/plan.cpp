@@ -76,8 +76,9 @@ bool Plan::run_steps(Frame& frame) const {
       if (!step.region->run(frame)) return false;
     } else {
       const std::vector<ValueId>& operands = graph_[step.value].operands;
-      frame.evaluate(step.value,
-                     !operands.empty() && std::ranges::count(step.released, operands[0]) > 0);
+      const bool is_spent = !operands.empty() && std::ranges::count(operands, operands[0]) == 1 &&
+                            std::ranges::count(step.released, operands[0]) > 0;
+      frame.evaluate(step.value, is_spent);
     }
     for (const ValueId value : step.released) frame.release(value);
   }

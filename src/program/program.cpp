@@ -53,8 +53,9 @@ class Executable {
     const bool is_watched = is_capturing() || std::ranges::any_of(addresses_of(arrays), is_tracked);
     std::vector<Array> results =
         is_watched ? program::Frame(call, captured.graph, constants_, arrays, sizes)
-                         .compute(captured.graph.outputs)
+                         .compute(goals_of(captured.graph))
                    : plan.run(call, arrays, sizes);
+    results.resize(captured.graph.outputs.size());
     for (Array& result : results) {
       if (!is_donatable(result) || !is_dense(result)) result = dense_copy(result, result.dtype());
     }

@@ -3,6 +3,8 @@
 #include "core/extent.hpp"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -25,6 +27,30 @@ TEST(Extent, EqualFormulasHaveOneCode) {
   EXPECT_EQ((3 * n * m - divided_up(n, 2) + 1).text(), "3 * m * n - ceil_div(n, 2) + 1");
   EXPECT_FALSE(Extent(least_int64).is_symbolic() || Extent(-two_to(62)).is_symbolic());
   EXPECT_THAT([&] { (n * n).with({{"n", two_to(40)}}); }, says("overflows"));
+}
+
+TEST(Extent, ClippedLinesOfOneSizeAreEqualIfTheirValuesAre) {
+  const Extent n = Extent::named("n");
+  Random random(4);
+  std::map<std::vector<int64_t>, int64_t> codes;
+  for (int round = 0; round < 300; ++round) {
+    Extent formula = n;
+    std::vector<int64_t> values(40);
+    std::iota(values.begin(), values.end(), 0);
+    for (int step = random.below(3); step >= 0; --step) {
+      const int64_t times = random.between(-2, 3);
+      const int64_t slope = random.between(-1, 1);
+      const int64_t start = random.between(-3, 3);
+      formula = larger(formula * times + n * slope + start, 0);
+      for (int64_t k = 0; k < std::ssize(values); ++k)
+        values[k] = std::max<int64_t>(values[k] * times + k * slope + start, 0);
+    }
+    for (int64_t k = 0; k < std::ssize(values); ++k)
+      ASSERT_EQ(formula.with({{"n", k}}).code(), values[k]) << formula.text();
+    EXPECT_EQ(codes.emplace(values, formula.code()).first->second, formula.code())
+        << formula.text();
+  }
+  EXPECT_LT(codes.size(), 250U);
 }
 
 TEST(Extent, RandomFormulasHaveTheValuesOfTheirSteps) {

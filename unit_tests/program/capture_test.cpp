@@ -59,6 +59,9 @@ TEST(Capture, SizesGoWhereverExtentsAndNumbersDo) {
             xp::broadcast_to(ids, {n, m}),
             x(slice(n / 2)),
             x(slice(1, {})) - x(slice(-1)),
+            x(slice(2, {})) - 2 * x(slice(1, -1)) + x(slice(1, {}))(slice(-1)),
+            xp::concat({x(slice(-1, {})), x(slice(-1))}) + x,
+            x * -(-n / 2) + (n - 5) % 3 + (n - 5) / 2,
             x(slice({}, {}, -2)),
             xp::take_first_n(x, 0, n / 3),
             xp::tile(x, {m, 2}),
@@ -344,6 +347,9 @@ TEST(Capture, ARunRaisesWhatTheCallsWould) {
   // Call by call this is x[:-1], which the captured shape cannot describe.
   EXPECT_THAT(run([](const Array& x) { return x(slice(x.symbolic_extent(0) - 4)); }, three),
               ThrowsMessage<xp::ShapeError>(HasSubstr("stop=n - 4")));
+  EXPECT_THAT(
+      run([](const Array& x) { return xp::zeros_like(x(slice(x.symbolic_extent(0) - 4))); }, three),
+      ThrowsMessage<xp::ShapeError>(HasSubstr("stop=n - 4")));
 }
 
 TEST(Capture, LeavesOtherThreadsAlone) {

@@ -104,9 +104,11 @@ TEST(ProgramFile, Version1LoadsAndRuns) {
   const xp::Program program = xp::Program::load(version_1_file());
   EXPECT_TRUE(agree(program(inputs), every_operation(inputs), 1024));
   EXPECT_TRUE(agree(program_of_every_operation()(inputs), every_operation(inputs), 1024));
+  EXPECT_TRUE(agree(reloaded(program)(inputs), every_operation(inputs), 1024));
   const ScratchFolder folder;
-  program.save(folder.file("again.xp"));
-  EXPECT_TRUE(contents_of(folder.file("again.xp")) == contents_of(version_1_file()));
+  program.save(folder.file("once.xp"));
+  reloaded(program).save(folder.file("twice.xp"));
+  EXPECT_TRUE(contents_of(folder.file("once.xp")) == contents_of(folder.file("twice.xp")));
 }
 
 TEST(ProgramFile, RefusesAFaultByName) {
@@ -152,6 +154,10 @@ TEST(ProgramFile, RefusesAFaultByName) {
   std::string power = "{'sum':[{'size':'n'},{'size':'m'},1]}";
   for (int k = 0; k < 5; ++k) power = "{'product':[" + power + "," + power + "]}";
   expect_refusal_with("'segments':{'sum':[", "'segments':{'sum':[" + power + ",", "past the limit");
+  std::string many_steps;
+  for (int k = 0; k < 500; ++k) many_steps += "{'size':'a" + std::to_string(k) + "'},";
+  for (int k = 0; k < 100000; ++k) many_steps += "1,";
+  expect_refusal_with("'segments':{'sum':[", "'segments':{'sum':[" + many_steps, "symbols in all");
   EXPECT_THAT([] { xp::Program::load("no such file.xp"); }, says("cannot open"));
 }
 
@@ -159,6 +165,18 @@ TEST(ProgramFile, LoadingDoesNoWorkThatTheFileOnlyDescribes) {
   const auto huge = [](const Array& x) { return x + xp::sum(xp::sin(xp::arange(two_to(50)))); };
   EXPECT_THAT(listing_of(reloaded(xp::capture(huge, {{xp::float64, {}}}))),
               testing::HasSubstr("stream along 1125899906842624"));
+  const auto deep = [](Array x, const Array& weights) {
+    for (int layer = 0; layer < 20; ++layer) x = xp::tanh(xp::matmul(x, weights));
+    return x;
+  };
+  EXPECT_THAT(listing_of(reloaded(
+                  xp::capture(deep, {{xp::float32, {"n", 65536}}, {xp::float32, {65536, 65536}}}))),
+              testing::HasSubstr("too many rows"));
+  const auto solved = [](const Array& x) {
+    return x + xp::sum(xp::linalg::solve(xp::eye(256), xp::zeros({100000, 256, 0})));
+  };
+  EXPECT_THAT(listing_of(reloaded(xp::capture(solved, {{xp::float64, {}}}))),
+              testing::HasSubstr("solve"));
 }
 
 TEST(ProgramFile, AFailedSaveLeavesTheOldFileWhole) {

@@ -265,6 +265,65 @@ TEST(Streaming, KeepsTheOrderOfAdditions) {
   EXPECT_TRUE(agree(results, {doubles({0, 3, 24}), doubles({0, 0, 1})}, 0));
 }
 
+TEST(Streaming, AProductLessItselfIsZero) {
+  const auto differences = [](const Arrays& in) -> Arrays {
+    const Array& x = in[0];
+    const Array y = xp::sin(x);
+    return {x * x - x * x, 3 * x - 3 * x, 5 * y * x - 5 * y * x};
+  };
+  Random random(8);
+  expect_same_captured(differences, {{xp::float32, {"n"}}},
+                       {{upload(random.reals(xp::float32, {100}, -1, 1))}}, 0);
+}
+
+TEST(Streaming, AnExtremeFactorStaysWhereItWasWritten) {
+  expect_same_captured(
+      [](const Arrays& in) -> Arrays {
+        return {(in[0] * in[1]) * 1e30 + 1, ((in[1] * in[1]) * (in[0] * in[0])) * 1e-30 * 1e30};
+      },
+      {{xp::float32, {"n"}}, {xp::float32, {"n"}}},
+      {{array_of(xp::float32, {1e10, 1e-10}), array_of(xp::float32, {1e-10, 1e10})}});
+}
+
+// The first region needs the product by itself, and a later one could fuse it into the sum.
+TEST(Streaming, AMaximumStillEqualsTheNumberThatItChose) {
+  const auto terms = [](const Array& x, const Array& y) {
+    const Array start = xp::exp(y);
+    const Array product = x * y;
+    return std::pair(start + product, xp::sum(xp::tanh(product)));
+  };
+  const ArraysFunction functions[] = {
+      [&](const Arrays& in) -> Arrays {
+        xp::Tape tape;
+        const Array x = tape.leaf(in[0]);
+        const auto [scores, rest] = terms(x, in[1]);
+        const Array energy = xp::sum(xp::segment_max(scores, in[2], 50)) + rest;
+        return {energy.detach(), xp::grad(energy, x)};
+      },
+      [&](const Arrays& in) -> Arrays {
+        const auto [scores, rest] = terms(in[0], in[1]);
+        const Array least = -xp::segment_max(xp::where(in[0] > -0.9, -scores, -1e9), in[2], 50);
+        return {rest, scores - xp::take(least, in[2], 0) == 0};
+      }};
+  Random random(7);
+  const Arrays inputs{upload(random.reals(xp::float64, {3000}, -1, 1)),
+                      upload(random.reals(xp::float64, {3000}, -1, 1)),
+                      upload(random.indices(xp::int32, {3000}, 50))};
+  for (const ArraysFunction& function : functions) {
+    expect_same_captured(function, {{xp::float64, {"n"}}, {xp::float64, {"n"}}, {xp::int32, {"n"}}},
+                         {inputs}, 1024);
+  }
+}
+
+TEST(Streaming, AnArrayMayBeWrittenIntoAViewOfItself) {
+  const auto reversed = [](const Arrays& in) -> Arrays {
+    const Array y = in[0] * 2;
+    y.set({slice({}, {}, -1)}, y);
+    return {y};
+  };
+  expect_same_captured(reversed, {{xp::int64, {"n"}}}, {{xp::arange(5)}, {xp::arange(50000)}});
+}
+
 TEST(Streaming, RepeatsBitForBitOnTheHost) {
   if (uses_device_kernels()) GTEST_SKIP() << "a device scatters with atomics";
   const xp::Program program = message_program();
@@ -347,6 +406,28 @@ TEST(Streaming, ChecksOfOffsetsPivotsAndBinsShareThatWait) {
   EXPECT_THAT(run_with(2, zeros_of(xp::float64, {2, 2})), says("is singular"));
   EXPECT_THAT(run_with(3, ints({0, -1, 0})), says("negative"));
   EXPECT_THROW(run_with(3, ints({0, 4, 0}))(), xp::IndexError);
+}
+
+TEST(Streaming, TheCountOfAMaskAndPaddedBinsShareItToo) {
+  const auto filled = [](const Arrays& in) -> Arrays {
+    const Array y = in[0] + 1;
+    y.set({in[1] >= 0}, in[2]);
+    y.set({in[1] > -1}, in[2] * 2);
+    const Array counts = xp::zeros({4}, {.dtype = xp::int64});
+    xp::bincount(in[1], xp::out(counts), {.indices = xp::Indices::skip_negative});
+    return {y, counts};
+  };
+  const Array x = zeros_of(xp::float64, {3, 2});
+  const Array rows = array_of(xp::float32, {2, 2}, {5, 6, 7, 8});
+  const Arrays good{x, ints({3, -1, 0}), rows};
+  const xp::Program program = expect_same_captured(
+      filled, {{xp::float64, {"n", 2}}, {xp::int32, {"n"}}, {xp::float32, {"m", 2}}},
+      {good, {x, good[1], rows(slice(1))}, {x, ints({-1, -1, -1}), rows(slice(0))}});
+  EXPECT_LE(record_warm([&] { program(good); }).instance_fences.size(), fences_of_one_wait());
+  EXPECT_THAT([&] { program(x, ints({0, 1, 2}), rows); },
+              testing::ThrowsMessage<xp::ShapeError>(HasSubstr("mask has 3 true entries")));
+  EXPECT_THAT([&] { program(x, good[1], rows(slice(0))); },
+              testing::ThrowsMessage<xp::ShapeError>(HasSubstr("mask has 2 true entries")));
 }
 
 TEST(Streaming, ALoopOfSumsIsNotRecomputedFromItsStart) {

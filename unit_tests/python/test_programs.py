@@ -98,6 +98,8 @@ def test_sizes_have_integer_arithmetic():
         (lambda x: x.shape[0] / 2, "true division"),
         (lambda x: x.shape[0] * 0.5, "with a float"),
         (lambda x: x.shape[0] == 0, "atoms == 0"),
+        (lambda x: x.shape[0] == 1.0, "comparison with a float"),
+        (lambda x: x.shape[0] in {0, 1}, "hash"),
         (lambda x: 1 if x.shape[0] else 0, "atoms == 0"),
         (lambda x: xp.sum(x).item(), "item"),
         (lambda x: float(x[0, 0]), "freeze a value"),

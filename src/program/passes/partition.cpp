@@ -7,6 +7,7 @@
 
 #include "primitives/products.hpp"
 #include "program/own_primitives.hpp"
+#include "program/passes/ties.hpp"
 
 namespace xp::detail::program {
 namespace {
@@ -35,6 +36,7 @@ class Partitioner {
     assign_levels();
     keep_instead_of_recomputing();
     bound_recomputation();
+    keep_what_may_tie();
     std::map<int, std::vector<ValueId>> by_level;
     for (ValueId value = 0; value < graph_.size(); ++value) {
       if (graph_[value].primitive && facts_[value].is_stored)
@@ -177,6 +179,14 @@ class Partitioner {
       });
       facts_[value].is_stored |= own.weight >= most_recomputed_weight && levels[value].size() > 1;
     }
+  }
+
+  void keep_what_may_tie() {
+    const std::vector<bool> may_tie =
+        compared_through_memory(graph_, [&](ValueId value) { return facts_[value].is_stored; });
+    levels_of_use([&](ValueId value, const std::set<int>& levels) {
+      facts_[value].is_stored |= may_tie[value] && levels.size() > 1;
+    });
   }
 
   RegionOutline outline_for(int level, std::vector<ValueId> results) const {

@@ -190,13 +190,15 @@ class Simplifier {
   // Returns a constant in place of the value, if it has one that is small enough to make now.
   ValueId folded(ValueId value) {
     const Operation operation = new_[value];
-    if (!operation.is_fixed || operation.as<Cofactors>() != nullptr) return value;
+    // The work of these is not bounded by the bytes that they read and write.
+    if (operation.as<Cofactors>() != nullptr || operation.as<Solve>() != nullptr) return value;
+    if (!operation.is_fixed || is_empty(operation.type.shape)) return value;
     std::vector<Array> operands;
     int64_t allowed = small_fold_bytes;
     int64_t largest = bytes_of_type(operation.type);
     for (const ValueId operand : operation.operands) {
       const std::optional<Array>& constant = new_[before_broadcast(operand)].constant;
-      if (!constant) return value;
+      if (!constant || is_empty(shape_of(operand))) return value;
       operands.push_back(stretch_to(*constant, shape_of(operand)));
       allowed += 2 * constant->size() * itemsize(constant->dtype());
       largest = std::max(largest, bytes_of_type(new_[operand].type));

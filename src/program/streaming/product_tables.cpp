@@ -54,6 +54,7 @@ Array TableBuilder::product() {
   const int64_t columns = shape[shape.size() - 2 + dense];
   Entries results;
   for (int64_t line = 0; line * inner < std::ssize(inputs); ++line) {
+    spend(inner * columns / product_entries_for_a_row);
     const int place = rows_.add_place({.role = StreamRole::matrix,
                                        .value = operation().operands[dense],
                                        .batch = matrices[line / lines.extent(-2)],

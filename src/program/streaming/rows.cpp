@@ -9,11 +9,6 @@
 namespace xp::detail::program {
 namespace {
 
-// A factor that is put off changes where a product overflows, so it stays within these bounds.
-bool is_moderate(double factor) {
-  return std::abs(factor) >= 0x1p-12 && std::abs(factor) <= 0x1p12;
-}
-
 double rounded(double number, DType dtype) {
   constexpr double largest = std::numeric_limits<float>::max();
   if (dtype != float32 || std::isnan(number)) return number;
@@ -93,6 +88,11 @@ Scaled RowGraph::plus(Scaled a, Scaled b, DType dtype) {
   // Only x + x is collected, which is exact. x - x must be NaN where x is not finite.
   if (a.row == b.row && a.factor == b.factor && is_moderate(2 * a.factor))
     return {a.row, 2 * a.factor};
+  // Both terms of x - x must be rounded alike, or a finite x would not cancel.
+  if (a.row == b.row && a.factor == -b.factor) {
+    a = {row_of(a, dtype), 1};
+    b = a.negated();
+  }
   for (Scaled* term : {&a, &b}) {
     if (term->row == no_row) term->row = constant(dtype, 1);
   }

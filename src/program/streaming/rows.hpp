@@ -5,6 +5,7 @@
 // zeros of constant arrays drop out. docs/programs.md lists what that can change.
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
@@ -46,6 +47,12 @@ struct Row {
 
   friend bool operator==(const Row&, const Row&) = default;
 };
+
+/// A factor that is applied sooner or later than it was written changes where a product overflows,
+/// so only a moderate one may be.
+inline bool is_moderate(double factor) {
+  return std::abs(factor) >= 0x1p-12 && std::abs(factor) <= 0x1p12;
+}
 
 /// A row times a factor that has not been applied yet. Without a row it is just that constant.
 /// Only floats have a factor other than 1, and only floats a constant other than 0.

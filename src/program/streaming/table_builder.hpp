@@ -27,6 +27,11 @@ class TableBuilder {
  private:
   using Entries = std::vector<Scaled>;
 
+  /// The host cuts a dense product into blocks, each of which lists its rows again, and whatever
+  /// uses a column may wait for a block of every few inputs. These convert both into the budget.
+  static constexpr int64_t product_entries_for_a_row = 64;
+  static constexpr int64_t product_inputs_for_a_row = 128;
+
   const Operation& operation() const { return graph_[value_]; }
   DType dtype() const { return operation().type.dtype; }
   const Operation& operand(int k) const { return graph_[operation().operands[k]]; }

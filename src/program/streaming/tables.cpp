@@ -65,6 +65,10 @@ TableBuilder::Entries TableBuilder::entries_in(const Array& table) {
   Entries entries;
   entries.reserve(static_cast<std::size_t>(table.size()));
   for (const int32_t number : numbers_in(table)) entries.push_back(entries_[number]);
+  for (const auto [row, factor] : entries) {
+    if (row != no_row && rows_[row].kind == Row::Kind::product)
+      spend(std::ssize(rows_.products[rows_[row].place].inputs) / product_inputs_for_a_row);
+  }
   return entries;
 }
 

@@ -72,10 +72,13 @@ class TaskBuilder {
       // An index is wrong even if nothing comes of it.
       if (row.kind == Row::Kind::resolve) ++uses_[id];
       if (uses_[id] == 0) continue;
-      for (const RowId operand : row.operands) {
-        if (operand == no_row) continue;
-        ++uses_[operand];
-        uses_in_sums_[operand] += row.kind == Row::Kind::sum ? 1 : 0;
+      for (std::size_t k = 0; k < row.operands.size() && row.operands[k] != no_row; ++k) {
+        ++uses_[row.operands[k]];
+        // A sum that computes a product multiplies one of its factors by the coefficient first, and
+        // rounds only the first of two equal products.
+        if (row.kind == Row::Kind::sum && is_moderate(row.coefficients[k]) &&
+            row.operands[0] != row.operands[1])
+          ++uses_in_sums_[row.operands[k]];
       }
       if (row.kind != Row::Kind::product || is_counted[row.place]) continue;
       is_counted[row.place] = true;
