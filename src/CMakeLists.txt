@@ -106,6 +106,7 @@ add_library(xp_host OBJECT
   program/lowering.cpp
   program/operations.cpp
   program/own_primitives.cpp
+  program/passes/keeping.cpp
   program/passes/partition.cpp
   program/passes/simplify.cpp
   program/passes/ties.cpp

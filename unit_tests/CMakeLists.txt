@@ -65,6 +65,7 @@ add_executable(
   primitives/shape_rule_test.cpp
   program/capture_test.cpp
   program/file_test.cpp
+  program/keeping_test.cpp
   program/random_function_test.cpp
   program/streaming_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)

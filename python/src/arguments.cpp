@@ -163,7 +163,12 @@ optional<Scalar> to_scalar(nb::handle object) {
   // A NumPy scalar, or an array without axes.
   if (!nb::hasattr(object, "item") || !nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0)))
     return std::nullopt;
-  if (nb::isinstance<Array>(object)) require_exportable(nb::cast<const Array&>(object));
+  if (nb::isinstance<Array>(object)) {
+    const auto& array = nb::cast<const Array&>(object);
+    if (xp::detail::is_placeholder(array))
+      xp::detail::throw_no_elements("an argument that is a number");
+    require_exportable(array);
+  }
   return from_python_number(object.attr("item")());
 }
 

@@ -171,6 +171,8 @@ class Parsed {
       failure_ = std::current_exception();
     } catch (const std::bad_alloc&) {
       failure_ = std::current_exception();
+    } catch (const xp::StateError&) {
+      failure_ = std::current_exception();
     } catch (const xp::Error&) {
       if (Defers) failure_ = std::current_exception();
     } catch (...) {

@@ -33,7 +33,7 @@ Plan::Plan(const Graph& captured) {
     // The error belongs to a run, which will meet it again.
     take_steps(call_by_call(graph_, "a constant index is out of range"));
   } catch (const ValueError&) {
-    take_steps(call_by_call(graph_, "the program has too many rows to plan"));
+    take_steps(call_by_call(graph_, too_many_rows));
   }
   find_last_uses();
 }

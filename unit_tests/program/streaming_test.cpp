@@ -23,12 +23,6 @@ using xp::slice;
 
 constexpr int feature_width = 40;
 
-int occurrences(const std::string& text, const char* part) {
-  int count = 0;
-  for (std::size_t at = 0; (at = text.find(part, at)) != text.npos; ++at) ++count;
-  return count;
-}
-
 // Two rounds of messages, and the gradient for the features.
 Arrays passed_messages(const Arrays& in) {
   const Array weights = xp::sin(xp::reshape(xp::arange(1600, {.dtype = xp::float32}),
@@ -285,36 +279,6 @@ TEST(Streaming, AnExtremeFactorStaysWhereItWasWritten) {
       {{array_of(xp::float32, {1e10, 1e-10}), array_of(xp::float32, {1e-10, 1e10})}});
 }
 
-// The first region needs the product by itself, and a later one could fuse it into the sum.
-TEST(Streaming, AMaximumStillEqualsTheNumberThatItChose) {
-  const auto terms = [](const Array& x, const Array& y) {
-    const Array start = xp::exp(y);
-    const Array product = x * y;
-    return std::pair(start + product, xp::sum(xp::tanh(product)));
-  };
-  const ArraysFunction functions[] = {
-      [&](const Arrays& in) -> Arrays {
-        xp::Tape tape;
-        const Array x = tape.leaf(in[0]);
-        const auto [scores, rest] = terms(x, in[1]);
-        const Array energy = xp::sum(xp::segment_max(scores, in[2], 50)) + rest;
-        return {energy.detach(), xp::grad(energy, x)};
-      },
-      [&](const Arrays& in) -> Arrays {
-        const auto [scores, rest] = terms(in[0], in[1]);
-        const Array least = -xp::segment_max(xp::where(in[0] > -0.9, -scores, -1e9), in[2], 50);
-        return {rest, scores - xp::take(least, in[2], 0) == 0};
-      }};
-  Random random(7);
-  const Arrays inputs{upload(random.reals(xp::float64, {3000}, -1, 1)),
-                      upload(random.reals(xp::float64, {3000}, -1, 1)),
-                      upload(random.indices(xp::int32, {3000}, 50))};
-  for (const ArraysFunction& function : functions) {
-    expect_same_captured(function, {{xp::float64, {"n"}}, {xp::float64, {"n"}}, {xp::int32, {"n"}}},
-                         {inputs}, 1024);
-  }
-}
-
 TEST(Streaming, AnArrayMayBeWrittenIntoAViewOfItself) {
   const auto reversed = [](const Arrays& in) -> Arrays {
     const Array y = in[0] * 2;
@@ -428,17 +392,6 @@ TEST(Streaming, TheCountOfAMaskAndPaddedBinsShareItToo) {
               testing::ThrowsMessage<xp::ShapeError>(HasSubstr("mask has 3 true entries")));
   EXPECT_THAT([&] { program(x, good[1], rows(slice(0))); },
               testing::ThrowsMessage<xp::ShapeError>(HasSubstr("mask has 2 true entries")));
-}
-
-TEST(Streaming, ALoopOfSumsIsNotRecomputedFromItsStart) {
-  const auto relax = [](const Arrays& in) -> Arrays {
-    Array x = in[0];
-    for (int turn = 0; turn < 40; ++turn) x = xp::sin(x) - xp::mean(x * x);
-    return {x};
-  };
-  const std::string listing = listing_of(
-      expect_same_captured(relax, {{xp::float64, {"n"}}}, {{doubles({0.1, 0.5, -0.3})}}, 4096));
-  EXPECT_LT(occurrences(listing, "function=sin"), 4 * 40);
 }
 
 TEST(Streaming, ThreadsMayShareAProgram) {

@@ -104,6 +104,8 @@ def test_sizes_have_integer_arithmetic():
         (lambda x: xp.sum(x).item(), "item"),
         (lambda x: float(x[0, 0]), "freeze a value"),
         (lambda x: 1 if x[0, 0] > 0 else 0, "truth value"),
+        (lambda x: xp.full(2, x[0, 0]), "freeze a value|elements"),
+        (lambda x: xp.randperm(xp.Generator(), x.shape[0]), "xp::randperm"),
         (lambda x: x.tolist(), "tolist"),
         (np.asarray, "NumPy"),
         (np.from_dlpack, "elements"),

@@ -14,6 +14,12 @@ xp::Program reloaded(const xp::Program& program) {
   return xp::Program::load(folder.file("program.xp"));
 }
 
+int occurrences(const std::string& text, const char* part) {
+  int count = 0;
+  for (std::size_t at = 0; (at = text.find(part, at)) != text.npos; ++at) ++count;
+  return count;
+}
+
 std::string listing_of(const xp::Program& program) {
   return (std::ostringstream() << program).str();
 }

@@ -15,6 +15,7 @@ using ArraysFunction = std::function<Arrays(const Arrays&)>;
 
 xp::Program reloaded(const xp::Program& program);
 std::string listing_of(const xp::Program& program);
+int occurrences(const std::string& text, const char* part);
 
 /// The results must have the same types, and NaN and infinity in the same places. Floats may differ
 /// by `ulps` of the largest finite element, or of 1 if that is larger.

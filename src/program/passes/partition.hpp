@@ -18,6 +18,9 @@ struct Partition {
   std::vector<std::variant<ValueId, RegionOutline>> steps;
 };
 
+inline constexpr const char* too_many_rows = "the program has too many rows to plan";
+
+/// If all of it would take too long to plan, its widest operations become single calls.
 Partition partitioned(const Graph& graph);
 /// Returns the partition in which nothing streams, for the given reason.
 Partition call_by_call(const Graph& graph, const char* reason);

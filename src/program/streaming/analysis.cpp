@@ -25,6 +25,14 @@ constexpr int64_t long_axis = 4096;
 constexpr int64_t most_rows = int64_t{1} << 16;
 constexpr int64_t most_terms = int64_t{1} << 19;
 
+// A view only rearranges a table of rows.
+constexpr int64_t views_for_a_row = 16;
+// A term takes about as long as this many entries of a dense matrix.
+constexpr int64_t entries_for_a_term = 4;
+// Matrices of a position's own that are this large in every direction leave the cache anyway, and a
+// batched call reuses their elements in registers.
+constexpr int64_t large_matrix_side = 32;
+
 constexpr const char* mixes_positions = "it mixes the positions along its long axis";
 
 bool is_row_dtype(DType dtype) {
@@ -50,13 +58,14 @@ class Judge {
       if (is_empty(shape_of(k))) return no("an array is empty");
     }
     if (!operation_.found_size.empty()) return no("its size depends on the data");
-    const Verdict found = by_kind();
+    Verdict found = by_kind();
     for (int k = 0; k < std::ssize(operation_.operands) && found.length; ++k) {
       if (k == found.whole_operand || takes_rows(graph_, value_, found, k)) continue;
       if (is_symbolic(shape_of(k))) return no("its operands have different symbolic axes");
       const bool is_matrix = operation_.as<MatrixProduct>() != nullptr;
       if (!is_matrix && count_of(k) > most_rows) return no("an operand is too wide");
     }
+    if (found.length) add_estimates(found);
     return found;
   }
 
@@ -92,6 +101,25 @@ class Judge {
     return true;
   }
   bool is_constant(int k) const { return graph_[operation_.operands[k]].constant.has_value(); }
+
+  void add_estimates(Verdict& verdict) const {
+    int64_t widest = verdict.is_sink ? 1 : own_->width();
+    for (int k = 0; k < std::ssize(operation_.operands); ++k) {
+      if (takes_rows(graph_, value_, verdict, k))
+        widest = std::max(widest, layout_of(shape_of(k))->width());
+    }
+    const bool is_view = operation_.primitive->traits().is_view;
+    verdict.rows = is_view ? 1 + widest / views_for_a_row : widest;
+    verdict.work = is_view ? 0 : widest;
+    if (operation_.as<MatrixProduct>() == nullptr || verdict.is_sink) return;
+    const int64_t inner = shape_of(0)[shape_of(0).size() - 1];
+    if (dense_factor(graph_, value_) >= 0) {
+      verdict.work += own_->width() * std::min(inner, most_terms) / entries_for_a_term;
+    } else {
+      verdict.work += terms_of_product(inner);
+      verdict.rows += 2 * terms_of_product(inner);
+    }
+  }
 
   Verdict by_kind() const {
     if (const auto* reduce = operation_.as<Reduce>()) return of_reduce(*reduce);
@@ -237,6 +265,10 @@ class Judge {
     };
     if (!all_operands(is_small) || (dense < 0 && terms_of_product(inner) > most_terms))
       return no("it has too many terms for each position");
+    const Shape& sides = own_->row_shape;
+    const int64_t least = std::min({inner, sides[sides.size() - 1], sides[sides.size() - 2]});
+    if (dense < 0 && least >= large_matrix_side && !is_constant(0) && !is_constant(1))
+      return no("one batched product of such large matrices is faster");
     return if_rows(true);
   }
 
@@ -307,9 +339,9 @@ int dense_factor(const Graph& graph, ValueId product) {
     if (const auto layout = layout_of(shape); layout && layout->length == length) continue;
     const int64_t inner = shape[shape.size() - 1 - k];
     const int64_t columns = shape[shape.size() - 2 + k];
-    // A term takes about four times as long as an entry of a dense matrix.
     const bool is_sparse =
-        factor.constant && 4 * nonzero_entries(*factor.constant) < factor.constant->size();
+        factor.constant &&
+        entries_for_a_term * nonzero_entries(*factor.constant) < factor.constant->size();
     if (inner >= 4 && columns >= 2 && inner * columns >= 32 && !is_sparse) return k;
   }
   return -1;

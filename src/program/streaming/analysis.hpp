@@ -35,6 +35,9 @@ struct Verdict {
   bool is_sink = false;
   /// It reads this operand as a whole, even if that has the axis: a table, or a scatter's start.
   int whole_operand = -1;
+  /// These estimate, for one position, the rows that it adds to a region and its arithmetic.
+  int64_t rows = 0;
+  int64_t work = 0;
 };
 
 Verdict verdict_on(const Graph& graph, ValueId value);
