@@ -48,29 +48,37 @@ HWY_INLINE void sum_vectors(char* strip, uint32_t target, const StreamTerm* term
     hn::Store(sums[v], d, reinterpret_cast<T*>(strip + target) + v * n);
 }
 
-/// This is a sum of a few terms in a wide tile, which are decoded only once. `Products` has a flag
-/// for each term that has been looked at, which says whether it has two rows.
-template <class T, bool... Products>
+enum class TermShape : std::uint8_t { one_row, two_rows, square };
+
+/// This is a sum of a few terms in a wide tile, which are decoded only once. `Shapes` has an entry
+/// for each term that has been looked at. Squares count as such only in a sum that starts with
+/// them.
+template <class T, TermShape... Shapes>
 HWY_INLINE void sum_few_terms(const Tile& tile, uint32_t target, const StreamTerm* terms,
                               uint32_t count) {
-  constexpr uint32_t known = sizeof...(Products);
+  using enum TermShape;
+  constexpr uint32_t known = sizeof...(Shapes);
   if constexpr (known < few_terms) {
     if (known < count) {
+      if constexpr ((... && (Shapes == square))) {
+        if (terms[known].b == terms[known].a)
+          return sum_few_terms<T, Shapes..., square>(tile, target, terms, count);
+      }
       return terms[known].b == no_offset
-                 ? sum_few_terms<T, Products..., false>(tile, target, terms, count)
-                 : sum_few_terms<T, Products..., true>(tile, target, terms, count);
+                 ? sum_few_terms<T, Shapes..., one_row>(tile, target, terms, count)
+                 : sum_few_terms<T, Shapes..., two_rows>(tile, target, terms, count);
     }
   }
   if constexpr (known > 0) {
     const Full<T> d;
-    constexpr bool is_product[] = {Products...};
+    constexpr TermShape shapes[] = {Shapes...};
     hn::Vec<Full<T>> coefficients[known];
     const T* a[known];
     const T* b[known];
     for (uint32_t k = 0; k < known; ++k) {
       coefficients[k] = hn::Set(d, load<T>(reinterpret_cast<const char*>(terms[k].coefficient), 0));
       a[k] = tile.row<T>(terms[k].a);
-      b[k] = tile.row<T>(is_product[k] ? terms[k].b : 0);
+      b[k] = tile.row<T>(shapes[k] == two_rows ? terms[k].b : 0);
     }
     T* const to = tile.row<T>(target);
     for (int64_t strip = 0, end = tile.padded; strip < end;
@@ -82,9 +90,9 @@ HWY_INLINE void sum_few_terms(const Tile& tile, uint32_t target, const StreamTer
 #pragma GCC unroll 4
         for (uint32_t k = 0; k < known; ++k) {
           const auto first = hn::Load(d, a[k] + lane);
-          sum = is_product[k]
-                    ? hn::MulAdd(hn::Mul(coefficients[k], first), hn::Load(d, b[k] + lane), sum)
-                    : hn::MulAdd(coefficients[k], first, sum);
+          const auto second = shapes[k] == two_rows ? hn::Load(d, b[k] + lane) : first;
+          sum = hn::MulAdd(shapes[k] == one_row ? coefficients[k] : hn::Mul(coefficients[k], first),
+                           second, sum);
         }
         hn::Store(sum, d, to + lane);
       }
@@ -215,11 +223,14 @@ HWY_INLINE T sum_of_row(const T* row, int count) {
                                 hn::Load(d, row + last));
   auto even = hn::Zero(d);
   int lane = 0;
-  for (; lane + n < last; lane += 2 * n) {
-    even = hn::Add(even, hn::Load(d, row + lane));
-    odd = hn::Add(odd, hn::Load(d, row + lane + n));
+  const auto pair_at = [&](int first) HWY_ATTR {
+    return hn::Add(hn::Load(d, row + first), hn::Load(d, row + first + n));
+  };
+  for (; lane + 3 * n < last; lane += 4 * n) {
+    even = hn::Add(even, pair_at(lane));
+    odd = hn::Add(odd, pair_at(lane + 2 * n));
   }
-  if (lane < last) even = hn::Add(even, hn::Load(d, row + lane));
+  for (; lane < last; lane += n) even = hn::Add(even, hn::Load(d, row + lane));
   return hn::GetLane(hn::SumOfLanes(d, hn::Add(even, odd)));
 }
 

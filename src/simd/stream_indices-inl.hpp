@@ -8,42 +8,60 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 
 #include "simd/stream_tile-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 
-inline void find_runs(IndexRuns& runs, const int64_t* indices, int count) {
-  const Full<int64_t> d;
-  constexpr int n = lanes<Full<int64_t>>;
+/// The padded lanes are a multiple of this.
+inline constexpr int run_block = stream_strip_bytes / sizeof(int64_t);
+
+/// Returns a bit for each of the next `run_block` lanes that differs from the one after it.
+template <class Index>
+HWY_INLINE uint32_t ends_of_runs(const Index* indices) {
+  const hn::CappedTag<Index, 8> d;
+  constexpr int n = lanes<decltype(d)>;
+  uint32_t ends = 0;
+#pragma GCC unroll 8
+  for (int lane = 0; lane < run_block; lane += n) {
+    uint8_t bits[8] = {};
+    hn::StoreMaskBits(d, hn::Eq(hn::Load(d, indices + lane), hn::LoadU(d, indices + lane + 1)),
+                      bits);
+    ends |= uint32_t{bits[0]} << lane;
+  }
+  return ends ^ ((1U << run_block) - 1);
+}
+
+template <class Index>
+void find_runs(IndexRuns& runs, const Index* indices, int count) {
   runs.count = 0;
-  int found = 0;
-  for (int lane = 0; lane < count; ++found) {
-    // The first run may be the short end of a long one.
-    if (found > 1 + lane / shortest_mean_run + (lane > 4 ? 2 : 0) ||
-        found > count / shortest_mean_run)
-      return;
-    runs.starts[found] = lane;
-    const auto index = hn::Set(d, indices[lane]);
-    intptr_t other = -1;
-    while ((other = hn::FindFirstTrue(d, hn::Ne(hn::LoadU(d, indices + lane), index))) < 0 &&
-           lane + n < count)
-      lane += n;
-    lane += other < 0 ? n : static_cast<int>(other);
+  runs.starts[0] = 0;
+  int found = 1;
+  for (int lane = 0; lane < count - 1; lane += run_block) {
+    uint32_t ends = ends_of_runs(indices + lane);
+    if (count - 1 - lane < run_block) ends &= (1U << (count - 1 - lane)) - 1;
+    for (; ends != 0; ends &= ends - 1) {
+      // The first run may be the short end of a long one.
+      if (found > 4 + lane / shortest_mean_run || found > count / shortest_mean_run) return;
+      runs.starts[found++] = lane + std::countr_zero(ends) + 1;
+    }
   }
   runs.starts[found] = count;
   runs.count = found;
 }
 
-inline const IndexRuns& note_runs(Tile& tile, uint32_t row, bool is_complete) {
+/// `indices` has the same runs as the row.
+template <class Index>
+const IndexRuns& note_runs(Tile& tile, uint32_t row, const Index* indices, bool is_complete) {
   IndexRuns* runs = std::ranges::find(tile.known, row, &IndexRuns::row);
   if (runs == std::end(tile.known))
     runs = tile.known +
            (tile.next_known = (tile.next_known + 1) % static_cast<int>(std::size(tile.known)));
   runs->row = row;
   runs->is_complete = is_complete;
-  find_runs(*runs, tile.row<int64_t>(row), tile.count);
+  find_runs(*runs, indices, tile.count);
   return *runs;
 }
 
@@ -52,7 +70,7 @@ HWY_INLINE const IndexRuns& runs_of(Tile& tile, uint32_t row) {
   for (const IndexRuns& runs : tile.known) {
     if (runs.row == row) return runs;
   }
-  return note_runs(tile, row, false);
+  return note_runs(tile, row, tile.row<int64_t>(row), false);
 }
 
 template <class Index>
@@ -92,7 +110,8 @@ bool resolve_lanes(Tile& tile, const IndexRule& rule, const uint32_t* words) {
     resolved[lane] = -1;
     is_complete = false;
   }
-  note_runs(tile, words[1], is_complete);
+  are_inside ? note_runs(tile, words[1], given, is_complete)
+             : note_runs(tile, words[1], resolved, is_complete);
   return true;
 }
 

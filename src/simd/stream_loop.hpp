@@ -13,6 +13,8 @@ struct TaskPlace : StreamPlace {
   char* own = nullptr;
   std::int64_t own_begin = 0;
   std::int64_t own_end = 0;
+  /// The own copy has every row that the task reaches, and four columns in place of three.
+  bool has_spare_column = false;
 };
 
 /// The loops may read this far past the last row.

@@ -128,14 +128,19 @@ void read_runs(const Tile& tile, const StreamPlace& place, const T* base, const 
         is_padding ? zero_block : reinterpret_cast<const char*>(base + indices[begin] * place.step);
     const int64_t stride = is_padding ? 0 : place.stride;
     prefetch(from, 2 * stream_block * sizeof(T));
-    for (int column = 0; column < count; ++column) {
-      T* const to = reinterpret_cast<T*>(rows + targets[column]);
-      const auto value = hn::Set(d, load<T>(from, column * stride));
-      hn::Store(hn::IfThenElse(earlier, hn::Load(d, to + first), value), d, to + first);
-
-#pragma GCC unroll 2
-      for (int lane = first + n; lane < end; lane += n) hn::Store(value, d, to + lane);
-    }
+    // The end of a run is hard to predict, so a few columns share one loop.
+    by_few_columns(0, count, [&](auto columns, int column) HWY_ATTR {
+      T* to[columns];
+      hn::Vec<Full<T>> values[columns];
+      for (int k = 0; k < columns; ++k) {
+        to[k] = reinterpret_cast<T*>(rows + targets[column + k]);
+        values[k] = hn::Set(d, load<T>(from, (column + k) * stride));
+        hn::Store(hn::IfThenElse(earlier, hn::Load(d, to[k] + first), values[k]), d, to[k] + first);
+      }
+      for (int64_t lane = first + n; lane < end; lane += n) {
+        for (int k = 0; k < columns; ++k) hn::Store(values[k], d, to[k] + lane);
+      }
+    });
   }
 }
 

@@ -97,7 +97,14 @@ void scatter_runs(const Tile& tile, const ScatterTarget<T> target, const int64_t
         from[k] = tile.row<T>(sources[first + k]);
         sums[k] = hn::IfThenElseZero(in_run, hn::LoadU(d, from[k] + last));
       }
-      for (int lane = begin; lane < last; lane += n) {
+      int64_t lane = begin;
+      // A few columns are too few chains of additions to keep the processor busy.
+      for (; columns <= 4 && lane + n < last; lane += 2 * n) {
+        for (int k = 0; k < columns; ++k)
+          sums[k] = hn::Add(
+              sums[k], hn::Add(hn::LoadU(d, from[k] + lane), hn::LoadU(d, from[k] + lane + n)));
+      }
+      for (; lane < last; lane += n) {
         for (int k = 0; k < columns; ++k) sums[k] = hn::Add(sums[k], hn::LoadU(d, from[k] + lane));
       }
     };
@@ -170,6 +177,25 @@ void scatter_lanes(const Tile& tile, const ScatterTarget<T> target, const int64_
   });
 }
 
+/// Adds three rows to a task's own copy that has a spare fourth column, which takes one store for
+/// each lane instead of two.
+template <class T>
+void scatter_triples(const Tile& tile, const ScatterTarget<T> target, const int64_t* indices,
+                     const uint32_t* sources) {
+  const hn::CappedTag<T, 4> d;
+  const T* const from[] = {tile.row<T>(sources[0]), tile.row<T>(sources[1]),
+                           tile.row<T>(sources[2])};
+  for (int lane = 0, end = tile.padded; lane < end; lane += 4) {
+    hn::Vec<decltype(d)> v[] = {hn::Load(d, from[0] + lane), hn::Load(d, from[1] + lane),
+                                hn::Load(d, from[2] + lane), hn::Zero(d)};
+    transpose(d, v);
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; ++k)
+      target.template combine_into<Combine::sum>(
+          d, target.own + (target.own_offset + 4 * indices[lane + k]), v[k]);
+  }
+}
+
 template <class T>
 void scatter_rows(Tile& tile, const StreamInstruction& in, const uint32_t* words) {
   const auto count = static_cast<int>(in.reads) - 1;
@@ -182,6 +208,10 @@ void scatter_rows(Tile& tile, const StreamInstruction& in, const uint32_t* words
     return scatter_lanes<Combine::minimum>(tile, target, indices, words, count);
   const IndexRuns& runs = runs_of(tile, words[count]);
   if (runs.count > 0) return scatter_runs(tile, target, indices, runs, words, count);
+  if constexpr (lanes<Full<T>> >= 4) {
+    if (tile.places[in.place].has_spare_column && count == 3 && runs.is_complete)
+      return scatter_triples(tile, target, indices, words);
+  }
   scatter_lanes<Combine::sum>(tile, target, indices, words, count);
 }
 

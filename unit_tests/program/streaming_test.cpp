@@ -237,6 +237,7 @@ TEST(Streaming, NanAndInfinityPropagate) {
                 xp::maximum(y, 1),
                 xp::pow(y, 3),
                 xp::pow(y, 0),
+                y * (1 / (y - 1)) / (y - 1),
                 xp::where(y < 5, 1.0, y),
                 (in[0] * 1e-200) * (in[0] * 1e-200),
                 xp::max(y, {.axis = 0}),

@@ -20,6 +20,7 @@ constexpr int64_t most_own_bytes = int64_t{1} << 30;
 // Where a row of all the tasks' copies takes no more than this, copying the whole table costs less
 // than reading the indices once more to see which rows are needed.
 constexpr int64_t narrow_row_bytes = 96;
+constexpr int64_t updates_for_a_padded_row = 4;
 constexpr int64_t line_bytes = 64;
 constexpr int64_t page_bytes = 4096;
 
@@ -41,6 +42,7 @@ class StreamRun {
     run_tasks(exec_, "xp::stream", tasks_, [&](int64_t task) {
       char* const rows = scratch_of(task);
       std::memset(rows, 0, static_cast<std::size_t>(job_.code.bytes_to_clear));
+      for (int64_t k = task * places_each_; k < (task + 1) * places_each_; ++k) clear_own(k);
       const Range range = range_of(task);
       if (!simd::run_stream(
               {&job_.code, places_.data() + task * places_each_, rows, range.begin, range.end}))
@@ -53,6 +55,18 @@ class StreamRun {
  private:
   const StreamOperand& operand_of(int64_t place) const {
     return job_.operands[place % places_each_];
+  }
+
+  // A task clears its own copies, which leaves them in its cache.
+  void clear_own(int64_t place) const {
+    const StreamOperand& operand = operand_of(place);
+    if (operand.role < StreamRole::scatter) return;
+    const Array& own = own_[place];
+    const ElementBytes start = identity_element(operand.combine, own.dtype());
+    visit_float(own.dtype(), [&]<class T>(T value) {
+      std::memcpy(&value, start.bytes, sizeof value);
+      std::fill_n(data_of<T>(own), own.size(), value);
+    });
   }
 
   Range range_of(int64_t task) const {
@@ -74,6 +88,18 @@ class StreamRun {
     return {summary.lowest, summary.highest + 1};
   }
 
+  // Forces go to scattered rows of three numbers. If there are many updates for each row, padded
+  // copies repay their merging.
+  bool pads_rows(const StreamOperand& scatter) const {
+    const Shape& shape = scatter.array.shape();
+    if (scatter.combine != Combine::sum || shape[1] != 3 ||
+        job_.length / updates_for_a_padded_row < tasks_ * shape[0])
+      return false;
+    if (!scatter.indices || !is_dense(*scatter.indices)) return true;
+    const int64_t sample = std::min<int64_t>(scatter.indices->size(), most_stream_lanes);
+    return !simd::summarize(scatter.indices->dtype(), bytes_of(*scatter.indices), sample).ascends();
+  }
+
   // Sets up each task's places, and returns the bytes that their own rows will take.
   int64_t divide() {
     places_.assign(static_cast<std::size_t>(tasks_ * places_each_), {});
@@ -84,6 +110,10 @@ class StreamRun {
       places_[k].data = bytes_of(operand.array);
       places_[k].step = operand.array.strides()[0];
       places_[k].stride = operand.array.strides()[1];
+      if (operand.role != StreamRole::scatter || !pads_rows(operand)) continue;
+      places_[k].has_spare_column = true;
+      places_[k].own_end = operand.array.shape()[0];
+      places_[k].step = 4;
     }
     const auto is_scatter = [](const StreamOperand& each) {
       return each.role == StreamRole::scatter;
@@ -91,7 +121,7 @@ class StreamRun {
     if (tasks_ == 1 || std::ranges::none_of(job_.operands, is_scatter)) return 0;
     run_tasks(exec_, "xp::stream::index_ranges", tasks_, [&](int64_t task) {
       for (int64_t k = task * places_each_; k < (task + 1) * places_each_; ++k) {
-        if (!is_scatter(operand_of(k))) continue;
+        if (!is_scatter(operand_of(k)) || places_[k].has_spare_column) continue;
         const Range rows = rows_reached(operand_of(k), task);
         places_[k].own_begin = rows.begin;
         places_[k].own_end = rows.end;
@@ -103,7 +133,7 @@ class StreamRun {
       simd::TaskPlace& place = places_[k];
       int64_t& earlier = taken[k % places_each_];
       const int64_t end = place.own_end;
-      place.own_end = std::clamp(earlier, place.own_begin, end);
+      if (!place.has_spare_column) place.own_end = std::clamp(earlier, place.own_begin, end);
       earlier = std::max(earlier, end);
       bytes +=
           (place.own_end - place.own_begin) * place.step * itemsize(operand_of(k).array.dtype());
@@ -126,6 +156,7 @@ class StreamRun {
     if (operand.role < StreamRole::scatter) return {uint8, {0, 0}};
     Shape shape = operand.array.shape();
     if (operand.role == StreamRole::scatter) shape[0] = places_[k].own_end - places_[k].own_begin;
+    if (places_[k].has_spare_column) shape[1] = 4;
     if (operand.role == StreamRole::outer) shape[1] = rounded_up(shape[1], stream_outer_columns);
     return {operand.role == StreamRole::total ? float64 : operand.array.dtype(), shape};
   }
@@ -152,15 +183,34 @@ class StreamRun {
                     ? exec_.allocate(shape, dtype)
                     : dense_at(scratch_, scratch_of(k / places_each_) + offsets[k % places_each_],
                                dtype, shape);
-      kernels::fill(exec_, own_[k], identity_element(operand.combine, dtype));
+
       places_[k].own = bytes_of(own_[k]);
       places_[k].step = shape[1];
     }
   }
 
+  template <class T>
+  void merge_padded_rows(int64_t first_place) const {
+    const Array& table = operand_of(first_place).array;
+    run_ranges(exec_, "xp::stream::merge", table.shape()[0], tasks_, [&](Range rows) {
+      T* const to = data_of<T>(table);
+      for (int64_t k = first_place; k < std::ssize(places_); k += places_each_) {
+        const T* const from = data_of<T>(own_[k]);
+        for (int64_t row = rows.begin; row < rows.end; ++row) {
+          for (int column = 0; column < 3; ++column) to[3 * row + column] += from[4 * row + column];
+        }
+      }
+    });
+  }
+
   void merge(int64_t k) const {
     const StreamOperand& operand = operand_of(k);
     if (operand.role < StreamRole::scatter) return;
+    if (places_[k].has_spare_column) {
+      if (k < places_each_)
+        visit_float(operand.array.dtype(), [&]<class T>(T) { merge_padded_rows<T>(k); });
+      return;
+    }
     const Array own = narrow(own_[k], 1, 0, operand.array.shape()[1]);
     const Function function = function_of(operand.combine);
     if (operand.role == StreamRole::total) {

@@ -128,6 +128,20 @@ Scaled RowGraph::power(Scaled base, int exponent, DType dtype) {
   return exponent % 2 == 0 ? square : times(square, base, dtype, false);
 }
 
+// The gradient of 1 / x is a multiple of 1 / x that is divided by x once more.
+std::optional<Scaled> RowGraph::divided_again(Scaled dividend, Scaled divisor, DType dtype) {
+  if (dividend.row == no_row || divisor.row == no_row || divisor.factor != 1) return std::nullopt;
+  const Row whole = rows_[dividend.row];
+  if (whole.kind != Row::Kind::times) return std::nullopt;
+  for (const RowId factor : {whole.operands[0], whole.operands[1]}) {
+    const Row row = rows_[factor];
+    if (row.kind == Row::Kind::map && row.function == Function::divide &&
+        row.operands[1] == divisor.row && row.operands[0] == constant(dtype, 1))
+      return times(dividend, {factor, 1}, dtype, false);
+  }
+  return std::nullopt;
+}
+
 // A choice by a comparison of floats needs no row of bools.
 Scaled RowGraph::chosen(RowId condition, Scaled a, Scaled b, DType dtype) {
   using enum Function;
@@ -177,8 +191,9 @@ std::optional<Scaled> RowGraph::simplified(Function function, DType dtype, std::
       // Any other reciprocal is rounded, and floor(x / 3) would then miss some multiples of 3.
       if (by_constant && is_moderate(b.factor) && is_power_of_two(b.factor))
         return times(a, {no_row, 1 / b.factor}, dtype, false);
-      if (!by_constant && b.factor == -1) return plain(function, dtype, {a, b.negated()}).negated();
-      return std::nullopt;
+      if (!by_constant && b.factor == -1)
+        return mapped(function, dtype, {a, b.negated()}).negated();
+      return divided_again(a, b, dtype);
     case Function::pow:
       if (by_constant && std::abs(b.factor) <= highest_unrolled_power &&
           b.factor == std::trunc(b.factor))

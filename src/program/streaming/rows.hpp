@@ -142,6 +142,7 @@ class RowGraph {
   Scaled plus(Scaled a, Scaled b, DType dtype);
   Scaled times(Scaled a, Scaled b, DType dtype, bool drops_zeros);
   Scaled power(Scaled base, int exponent, DType dtype);
+  std::optional<Scaled> divided_again(Scaled dividend, Scaled divisor, DType dtype);
   Scaled chosen(RowId condition, Scaled a, Scaled b, DType dtype);
   std::optional<Scaled> simplified(Function function, DType dtype, std::array<Scaled, 3> of,
                                    bool drops_zeros);
