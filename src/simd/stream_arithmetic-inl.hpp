@@ -162,56 +162,59 @@ HWY_INLINE bool map_cheap_rows(const Tile& tile, Function function, const uint32
   return true;
 }
 
-/// Computes `Columns` of a product's rows, two vectors of each at a time. The sums stay in
-/// registers, and each weight is broadcast from the panel.
+/// Computes two vectors of each of `Columns` rows of a product. The sums stay in registers, and
+/// each weight is broadcast from the panel.
 template <class T, int Columns>
-HWY_INLINE void multiply_panel(const Tile& tile, const StreamInstruction& in,
-                               const uint32_t* inputs, const uint32_t* targets, const T* panel) {
+HWY_INLINE void multiply_panel(char* strip, const StreamInstruction& in, const uint32_t* inputs,
+                               const uint32_t* targets, const T* weights) {
   const Full<T> d;
   constexpr int n = lanes<Full<T>>;
-  char* const last = tile.rows + tile.padded * sizeof(T);
-  const uint32_t* const end = inputs + in.reads;
-  for (char* strip = tile.rows; strip != last; strip += 2 * n * sizeof(T)) {
-    hn::Vec<Full<T>> sums[Columns][2];
+  hn::Vec<Full<T>> sums[Columns][2];
+#pragma GCC unroll 8
+  for (int c = 0; c < Columns; ++c) {
+    const auto* held = reinterpret_cast<const T*>(strip + targets[c]);
+    for (int v = 0; v < 2; ++v)
+      sums[c][v] = in.accumulates ? hn::Load(d, held + v * n) : hn::Zero(d);
+  }
+#pragma GCC unroll 2
+  for (const uint32_t* const end = inputs + in.reads; inputs != end;
+       ++inputs, weights += stream_panel) {
+    const auto* from = reinterpret_cast<const T*>(strip + *inputs);
+    const auto low = hn::Load(d, from);
+    const auto high = hn::Load(d, from + n);
 #pragma GCC unroll 8
     for (int c = 0; c < Columns; ++c) {
-      const auto* held = reinterpret_cast<const T*>(strip + targets[c]);
-      for (int v = 0; v < 2; ++v)
-        sums[c][v] = in.accumulates ? hn::Load(d, held + v * n) : hn::Zero(d);
+      const auto weight = hn::Set(d, weights[c]);
+      sums[c][0] = hn::MulAdd(weight, low, sums[c][0]);
+      sums[c][1] = hn::MulAdd(weight, high, sums[c][1]);
     }
-    const T* weights = panel;
-    for (const uint32_t* input = inputs; input != end; ++input, weights += stream_panel) {
-      const auto* from = reinterpret_cast<const T*>(strip + *input);
-      const auto low = hn::Load(d, from);
-      const auto high = hn::Load(d, from + n);
+  }
 #pragma GCC unroll 8
-      for (int c = 0; c < Columns; ++c) {
-        const auto weight = hn::Set(d, weights[c]);
-        sums[c][0] = hn::MulAdd(weight, low, sums[c][0]);
-        sums[c][1] = hn::MulAdd(weight, high, sums[c][1]);
-      }
-    }
-#pragma GCC unroll 8
-    for (int c = 0; c < Columns; ++c) {
-      for (int v = 0; v < 2; ++v)
-        hn::Store(sums[c][v], d, reinterpret_cast<T*>(strip + targets[c]) + v * n);
-    }
+  for (int c = 0; c < Columns; ++c) {
+    for (int v = 0; v < 2; ++v)
+      hn::Store(sums[c][v], d, reinterpret_cast<T*>(strip + targets[c]) + v * n);
   }
 }
 
-/// The instruction writes an even number of rows, and starts at the first column of a panel.
+/// The instruction writes an even number of rows, and starts at the first column of a panel. All
+/// its panels take one strip before the next, since whole rows would not stay in the first cache.
 template <class T>
 [[gnu::noinline]] void multiply_rows(const Tile& tile, const StreamInstruction& in,
                                      const uint32_t* words) {
   const StreamPlace& matrix = tile.places[in.place];
-  const T* panel = reinterpret_cast<const T*>(matrix.data) +
-                   in.element / stream_panel * matrix.step + in.split * stream_panel;
-  const uint32_t* targets = words + in.reads;
-  uint32_t left = in.writes;
-  for (; left >= stream_panel; left -= stream_panel, targets += stream_panel, panel += matrix.step)
-    multiply_panel<T, stream_panel>(tile, in, words, targets, panel);
-  if (left == 4) multiply_panel<T, 4>(tile, in, words, targets, panel);
-  if (left == 2) multiply_panel<T, 2>(tile, in, words, targets, panel);
+  const int64_t step = matrix.step;
+  const T* const first = reinterpret_cast<const T*>(matrix.data) +
+                         in.element / stream_panel * step + in.split * stream_panel;
+  char* const last = tile.rows + tile.padded * sizeof(T);
+  for (char* strip = tile.rows; strip != last; strip += 2 * lanes<Full<T>> * sizeof(T)) {
+    const T* panel = first;
+    const uint32_t* targets = words + in.reads;
+    uint32_t left = in.writes;
+    for (; left >= stream_panel; left -= stream_panel, targets += stream_panel, panel += step)
+      multiply_panel<T, stream_panel>(strip, in, words, targets, panel);
+    if (left == 4) multiply_panel<T, 4>(strip, in, words, targets, panel);
+    if (left == 2) multiply_panel<T, 2>(strip, in, words, targets, panel);
+  }
 }
 
 template <class T>

@@ -3,8 +3,14 @@
 // use. That alone would keep the terms of a later goal alive until its turn. So whenever the
 // sources that have run are enough for an anchor, such as a write or a part of a long sum, it runs
 // next.
+//
+// A backward pass still finds all the rows of the forward one waiting for it. An eager search also
+// runs the users of each new row at once, which weaves the two passes together. It can make rows
+// too early instead, so both searches are tried.
 
 #include <algorithm>
+#include <iterator>
+#include <ranges>
 #include <utility>
 
 #include "program/streaming/tasks.hpp"
@@ -12,9 +18,13 @@
 namespace xp::detail::program {
 namespace {
 
+// A task with more users than this makes something that many parts share, and starts none of them.
+constexpr std::size_t most_eager_users = 12;
+
 class Scheduler {
  public:
-  explicit Scheduler(const TaskGraph& graph) : tasks_(graph.tasks), states_(tasks_.size()) {
+  Scheduler(const TaskGraph& graph, bool is_eager)
+      : tasks_(graph.tasks), is_eager_(is_eager), states_(tasks_.size()) {
     // The parts of a product that narrows all write the same rows.
     std::vector<std::vector<int>> writers(graph.row_dtypes.size());
     for (int task = 0; task < std::ssize(tasks_); ++task) {
@@ -74,6 +84,26 @@ class Scheduler {
     }
   }
 
+  bool lacks_one_read_at_most(int task) const {
+    const auto is_done = [&](int other) { return states_[other].is_done; };
+    int missing = 0;
+    // The last needs are seldom done before the first, so a long list is soon turned down.
+    for (const int need : states_[task].needs | std::views::reverse) {
+      if (is_done(need)) continue;
+      if (++missing > 1 || tasks_[need].instruction.op != StreamOp::read ||
+          !std::ranges::all_of(states_[need].needs, is_done))
+        return false;
+    }
+    return true;
+  }
+
+  void push_users(int task, std::vector<int>& stack) const {
+    if (states_[task].users.size() > most_eager_users) return;
+    std::ranges::copy_if(states_[task].users, std::back_inserter(stack), [&](int user) {
+      return !tasks_[user].is_source && lacks_one_read_at_most(user);
+    });
+  }
+
   void search_from(int goal) {
     std::vector<int> stack{goal};
     while (!stack.empty()) {
@@ -89,9 +119,12 @@ class Scheduler {
       if (std::exchange(state.is_done, true)) continue;
       order_.push_back(task);
       if (tasks_[task].is_source) spread_from(task);
-      if (!tasks_[task].is_anchor) continue;
-      stack.insert(stack.end(), ready_anchors_.rbegin(), ready_anchors_.rend());
-      ready_anchors_.clear();
+      if (tasks_[task].is_anchor) {
+        stack.insert(stack.end(), ready_anchors_.rbegin(), ready_anchors_.rend());
+        ready_anchors_.clear();
+      } else if (is_eager_ && !tasks_[task].is_source) {
+        push_users(task, stack);
+      }
     }
   }
 
@@ -118,13 +151,39 @@ class Scheduler {
   }
 
   const std::vector<Task>& tasks_;
+  bool is_eager_;
   std::vector<State> states_;
   std::vector<int> ready_anchors_;
   std::vector<int> order_;
 };
 
+int most_live_rows(const TaskGraph& graph, const std::vector<int>& order) {
+  std::vector<bool> is_live(graph.row_dtypes.size());
+  int live = 0;
+  int most = 0;
+  const auto mark = [&](const std::vector<RowId>& rows, bool as_live) {
+    for (const RowId row : rows) {
+      if (row == no_row || is_live[row] == as_live) continue;
+      is_live[row] = as_live;
+      live += as_live ? 1 : -1;
+    }
+  };
+  for (const int task : order | std::views::reverse) {
+    // This misses the sums of a product that narrows between its parts, but they are few.
+    mark(graph.tasks[task].writes, false);
+    mark(graph.tasks[task].reads, true);
+    most = std::max(most, live);
+  }
+  return most;
+}
+
 }  // namespace
 
-std::vector<int> order_of_tasks(const TaskGraph& graph) { return Scheduler(graph).run(); }
+std::vector<int> order_of_tasks(const TaskGraph& graph) {
+  std::vector<int> lazy = Scheduler(graph, false).run();
+  std::vector<int> eager = Scheduler(graph, true).run();
+  if (most_live_rows(graph, eager) < most_live_rows(graph, lazy)) return eager;
+  return lazy;
+}
 
 }  // namespace xp::detail::program
