@@ -1,8 +1,9 @@
 /* Fuzzes the .npy header parser. It needs no Kokkos. From the repository's root:
 
    clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+     -ffunction-sections -Wl,--gc-sections -DXP_HAS_DEVICE_KERNELS=0 \
      -Iinclude -Isrc unit_tests/fuzz/npy_header_fuzzer.cpp src/io/npy_header.cpp \
-     src/core/{extent,geometry,loop,message,scalar}.cpp -o build/npy_header_fuzzer
+     src/core/{call,capture,extent,geometry,loop,message,scalar}.cpp -o build/npy_header_fuzzer
    build/npy_header_fuzzer -max_total_time=120 -max_len=512
 */
 
