@@ -58,12 +58,12 @@ inline const std::string& text_in(const char* context, const char* what, const J
   return value.get_ref<const std::string&>();
 }
 
-inline const Json& list_in(const char* context, const char* what, const Json& value,
-                           std::size_t most) {
+inline const Json::array_t& list_in(const char* context, const char* what, const Json& value,
+                                    std::size_t most) {
   if (!value.is_array()) fail<ValueError>(context, what, " must be a list");
   if (value.size() > most)
     fail<ValueError>(context, what, " has ", value.size(), " entries, past the limit of ", most);
-  return value;
+  return value.get_ref<const Json::array_t&>();
 }
 
 }  // namespace xp::detail

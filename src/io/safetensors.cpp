@@ -30,7 +30,7 @@ std::pair<SafetensorsFile::Tensor, int64_t> tensor_from(const char* context, con
   for (const Json& extent :
        list_in(context, "a shape", member_of(context, entry, "shape"), max_rank))
     tensor.shape.push_back(extent_in(context, "an extent", extent));
-  const Json& range =
+  const Json::array_t& range =
       list_in(context, "data_offsets", member_of(context, entry, "data_offsets"), 2);
   if (range.size() != 2) fail<ValueError>(context, "data_offsets must have two entries");
   tensor.offset = integer_in(context, "an offset", range[0]);

@@ -62,7 +62,7 @@ Array with_rank(const Array& leading, int rank) {
 
 // In a program, `count` may be a size that proves to be 1, and that one row then gets them all.
 Array marked_rows(const Array& g, const Array& mask, Extent count) {
-  const Array rows = g(mask);
+  Array rows = g(mask);
   if (extent_of(rows, 0) == count) return rows;
   const Call call(gradient_call, {{"a gradient", &g}});
   const Array sources = minimum(iota(call, extent_of(rows, 0)), scalar_of(count - 1));

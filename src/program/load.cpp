@@ -57,7 +57,7 @@ class ProgramReader {
     if (value.size() != 1) fail<ValueError>(context_, "a formula must have one entry");
     const std::string& kind = value.begin().key();
     if (kind == "size") return Extent::named(size_name(value.front()));
-    const Json& parts = list_in(context_, "a formula", value.front(), most_operations);
+    const Json::array_t& parts = list_in(context_, "a formula", value.front(), most_operations);
     if (parts.empty()) fail<ValueError>(context_, "a formula is empty");
     Extent total = size_from(parts[0]);
     for (std::size_t k = 1; k < parts.size(); ++k) {
@@ -153,7 +153,7 @@ class ProgramReader {
 
   Graph build(const Json& program, bool with_elements) {
     used_.clear();
-    const auto list = [&](const char* key) -> const Json& {
+    const auto list = [&](const char* key) -> const Json::array_t& {
       return list_in(context_, key, member_of(context_, program, key), most_operations);
     };
     std::vector<ArrayType> inputs;
@@ -179,7 +179,7 @@ class ProgramReader {
                                    values_from(member_of(context_, entry, "operands"), values),
                                    entry.contains("finds") ? size_name(entry["finds"]) : ""));
     }
-    return builder.finish(values_from(list("outputs"), values));
+    return builder.finish(values_from(member_of(context_, program, "outputs"), values));
   }
 
   const char* context_;

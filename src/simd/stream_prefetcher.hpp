@@ -51,8 +51,8 @@ class StreamPrefetcher {
     if (next_ >= count_) return;
     const int end = std::min(next_ + each_, count_);
     for (int k = next_; k < end; ++k) {
-      prefetch(reinterpret_cast<const char*>(lines_[k].address),
-               0);  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      prefetch(reinterpret_cast<const char*>(lines_[k].address), 0);
       lines_[k].address += lines_[k].advance;
     }
     next_ = end;

@@ -106,7 +106,7 @@ TEST(Capture, FunctionsWithoutAGradientWorkToo) {
         small * small + 200,
         xp::floor_divide(ids, 3),
         xp::logical_xor(xp::isfinite(1 / x), xp::signbit(x)),
-        xp::isnan(x / x),
+        xp::isnan(xp::divide(x, x)),
         xp::nextafter(x, 0),
         xp::conj(waves) + xp::asarray(std::vector<std::complex<double>>{{1, 0}, {0, 1}, {2, 3}}),
         xp::astype(ids, xp::int64) == xp::astype(ids, xp::uint64),

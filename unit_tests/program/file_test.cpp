@@ -152,7 +152,8 @@ TEST(ProgramFile, RefusesAFaultByName) {
   expect_refusal_with("\"dtype\":\"F64\"", "\"dtype\":\"I64\"", "does not have the type");
   expect_refusal_with("\"shape\":[3,3]", "\"shape\":[3000000000,3]", "offsets do not fit");
   std::string power = "{'sum':[{'size':'n'},{'size':'m'},1]}";
-  for (int k = 0; k < 5; ++k) power = "{'product':[" + power + "," + power + "]}";
+  for (int k = 0; k < 5; ++k)
+    power = std::string("{'product':[").append(power).append(",").append(power).append("]}");
   expect_refusal_with("'segments':{'sum':[", "'segments':{'sum':[" + power + ",", "past the limit");
   std::string many_steps;
   for (int k = 0; k < 500; ++k) many_steps += "{'size':'a" + std::to_string(k) + "'},";

@@ -231,8 +231,8 @@ TEST(Streaming, NanAndInfinityPropagate) {
       [&](const Arrays& in) -> Arrays {
         const Array y = in[0] * 2 + 1;
         return {y * 0,
-                y - y,
-                y / y,
+                xp::subtract(y, y),
+                xp::divide(y, y),
                 xp::matmul(y, dense),
                 xp::maximum(y, 1),
                 xp::pow(y, 3),

@@ -26,8 +26,8 @@ class StreamedRegion {
   bool run(Frame& frame) const;
 
  private:
-  Array matrix_at(Frame& frame, std::size_t place) const;
-  kernels::StreamOperand operand_at(Frame& frame, std::size_t place, int64_t length) const;
+  Array matrix_at(Frame& frame, std::size_t number) const;
+  kernels::StreamOperand operand_at(Frame& frame, std::size_t number, int64_t length) const;
   const Array& code_on_device(const Call& call) const;
 
   RegionOutline outline_;

@@ -53,6 +53,7 @@ class TaskBuilder {
       add_product(rows_.products[number], columns);
     // The widest result goes first, and the narrow ones follow as their terms come to hand.
     std::vector<const Write*> writes;
+    writes.reserve(rows_.writes.size());
     for (const Write& write : rows_.writes) writes.push_back(&write);
     std::ranges::stable_sort(writes, std::greater(),
                              [&](const Write* write) { return rows_.places[write->place].width; });
