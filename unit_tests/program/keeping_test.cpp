@@ -1,6 +1,8 @@
 // Which values a program stores instead of computing them again, and what it leaves to single
 // calls.
 
+#include <gmock/gmock.h>
+
 #include <string>
 
 #include "support/programs.hpp"
