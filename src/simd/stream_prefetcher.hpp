@@ -2,12 +2,11 @@
 
 // A tile reads its inputs in one burst and then computes, so the processor's own prefetching would
 // leave memory idle most of the time. This class asks for the lines of a later tile a few at a
-// time, between the instructions.
+// time, between the instructions. They go to the second cache, because the tile fills the first.
 
 #include <algorithm>
 #include <cstdint>
 
-#include "simd/prefetch.hpp"
 #include "simd/stream_loop.hpp"
 
 namespace xp::detail::simd {
@@ -52,7 +51,7 @@ class StreamPrefetcher {
     const int end = std::min(next_ + each_, count_);
     for (int k = next_; k < end; ++k) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      prefetch(reinterpret_cast<const char*>(lines_[k].address), 0);
+      __builtin_prefetch(reinterpret_cast<const void*>(lines_[k].address), 0, into_second_cache);
       lines_[k].address += lines_[k].advance;
     }
     next_ = end;
@@ -62,6 +61,7 @@ class StreamPrefetcher {
   static constexpr std::int64_t line_bytes = 64;
   static constexpr std::int64_t tiles_ahead = 1;
   static constexpr int most_lines = 512;
+  static constexpr int into_second_cache = 2;
 
   /// These are integers because the last tiles' lines lie past the end of their arrays.
   struct Line {
