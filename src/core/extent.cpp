@@ -38,7 +38,7 @@ struct ByDegree {
     return a.size() != b.size() ? a.size() > b.size() : a < b;
   }
 };
-// No coefficient is 0.
+// No coefficient is 0, and each has an opposite.
 using Polynomial = std::map<Monomial, int64_t, ByDegree>;
 
 [[noreturn]] void throw_size_overflow() { fail<ValueError>("xp", "a size overflows 2^63"); }
@@ -101,6 +101,7 @@ const Polynomial& formula_of(Extent symbolic) {
 
 Polynomial polynomial_of(Extent extent) {
   if (extent.is_symbolic()) return formula_of(extent);
+  if (extent == INT64_MIN) throw_size_overflow();
   return extent == 0 ? Polynomial() : Polynomial{{{}, extent.code()}};
 }
 
@@ -269,8 +270,7 @@ std::optional<Extent> Extent::exact_quotient(Extent a, Extent b) {
   Polynomial quotient;
   for (Polynomial rest = polynomial_of(a); !rest.empty();) {
     const auto [leading, count] = *rest.begin();
-    if (count == INT64_MIN || count % coefficient != 0 ||
-        !std::ranges::includes(leading, factors) ||
+    if (count % coefficient != 0 || !std::ranges::includes(leading, factors) ||
         std::ssize(quotient) > most_symbols_in_a_formula)
       return std::nullopt;
     Monomial monomial;

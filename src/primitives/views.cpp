@@ -20,7 +20,11 @@ Picked pick(const char* call, const Slice& range, Extent extent) {
   const Extent high = extent + low;
   const auto place = [&](const std::optional<Int>& given, Extent unset) {
     if (!given) return unset;
-    const Extent position = int64_t{*given};
+    Extent position = int64_t{*given};
+    // The ends of int64 are a common way to say "all", and must leave a formula room for its sums.
+    constexpr int64_t farthest = highest<int64_t> - 2;
+    if (extent.is_symbolic() && !position.is_symbolic())
+      position = std::clamp(position.code(), -farthest, farthest);
     // A formula that is never positive, such as -atoms, is meant to count from the end.
     const bool counts_from_end =
         position.is_symbolic() ? (0 - position).is_never_negative() : position.is_negative();

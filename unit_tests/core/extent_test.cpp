@@ -27,6 +27,8 @@ TEST(Extent, EqualFormulasHaveOneCode) {
   EXPECT_EQ((3 * n * m - divided_up(n, 2) + 1).text(), "3 * m * n - ceil_div(n, 2) + 1");
   EXPECT_FALSE(Extent(least_int64).is_symbolic() || Extent(-two_to(62)).is_symbolic());
   EXPECT_THAT([&] { (n * n).with({{"n", two_to(40)}}); }, says("overflows"));
+  EXPECT_THAT([&] { Extent(least_int64) + n; }, says("overflows"));
+  EXPECT_THAT([&] { larger(least_int64, n); }, says("overflows"));
 }
 
 TEST(Extent, ClippedLinesOfOneSizeAreEqualIfTheirValuesAre) {

@@ -1,6 +1,7 @@
 // What a function may do while it is captured, and what it is told if it may not.
 
 #include <complex>
+#include <limits>
 #include <string>
 #include <thread>
 #include <tuple>
@@ -90,6 +91,20 @@ TEST(Capture, SizesGoWhereverExtentsAndNumbersDo) {
             xp::sort(x, {.axis = 0}),
             xp::searchsorted(xp::sort(x(ellipsis, 1)), ids),
             x(ids, ids % 3)};
+  });
+}
+
+TEST(Capture, ASliceMayReachTheEndsOfInt64) {
+  check_from(0, [](const Array& x, const Array&) {
+    constexpr int64_t most = std::numeric_limits<int64_t>::max();
+    Arrays slices;
+    for (const int64_t start : {least_int64, int64_t{1}, most}) {
+      for (const int64_t stop : {least_int64, int64_t{-1}, most}) {
+        for (const int64_t step : {least_int64, int64_t{-1}, int64_t{1}, int64_t{2}, most})
+          slices.push_back(x(slice(start, stop, step)));
+      }
+    }
+    return slices;
   });
 }
 
