@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "simd/prefetch.hpp"
 #include "simd/stream_loop.hpp"
 
 namespace xp::detail::simd {
@@ -50,8 +51,7 @@ class StreamPrefetcher {
     if (next_ >= count_) return;
     const int end = std::min(next_ + each_, count_);
     for (int k = next_; k < end; ++k) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      __builtin_prefetch(reinterpret_cast<const void*>(lines_[k].address), 0, into_second_cache);
+      prefetch<Cache::second>(lines_[k].address);
       lines_[k].address += lines_[k].advance;
     }
     next_ = end;
@@ -61,7 +61,6 @@ class StreamPrefetcher {
   static constexpr std::int64_t line_bytes = 64;
   static constexpr std::int64_t tiles_ahead = 1;
   static constexpr int most_lines = 512;
-  static constexpr int into_second_cache = 2;
 
   /// These are integers because the last tiles' lines lie past the end of their arrays.
   struct Line {
