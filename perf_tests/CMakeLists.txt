@@ -19,6 +19,7 @@ add_executable(xp_benchmarks
   workloads/elementwise.cpp
   workloads/force_training.cpp
   workloads/gradients.cpp
+  workloads/neighbour_search.cpp
   workloads/programs.cpp
   workloads/softmax.cpp)
 target_include_directories(xp_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

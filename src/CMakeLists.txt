@@ -36,6 +36,7 @@ add_library(xp_host OBJECT
   kernels/host/gather.cpp
   kernels/host/map.cpp
   kernels/host/masked.cpp
+  kernels/host/neighbour_search.cpp
   kernels/host/product.cpp
   kernels/host/random.cpp
   kernels/host/reduce.cpp
@@ -59,11 +60,13 @@ add_library(xp_host OBJECT
   ops/indexed.cpp
   ops/linalg.cpp
   ops/neighbour_graph.cpp
+  ops/neighbour_search.cpp
   ops/network.cpp
   ops/products.cpp
   ops/random.cpp
   ops/rearrange.cpp
   ops/reductions.cpp
+  ops/search_grid.cpp
   ops/searching.cpp
   ops/segment.cpp
   ops/segment_softmax.cpp
@@ -127,6 +130,7 @@ add_library(xp_host OBJECT
   simd/copy.cpp
   simd/gather.cpp
   simd/map.cpp
+  simd/near_points.cpp
   simd/plain_map.cpp
   simd/random.cpp
   simd/reduce.cpp
@@ -150,6 +154,7 @@ add_library(xp
   kernels/shared/index_tools.cpp
   kernels/shared/line_tools.cpp
   kernels/shared/neighbour_lists.cpp
+  kernels/shared/neighbour_search.cpp
   kernels/shared/sequence.cpp
   kernels/shared/small_matrices.cpp
   kernels/shared/tasks.cpp
@@ -161,6 +166,7 @@ if(XP_HAS_DEVICE_KERNELS)
     kernels/device/map.cpp
     kernels/device/masked.cpp
     kernels/device/merge_sort.cpp
+    kernels/device/neighbour_search.cpp
     kernels/device/neighbours.cpp
     kernels/device/normalize.cpp
     kernels/device/ordered_sum.cpp

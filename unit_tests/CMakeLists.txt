@@ -54,6 +54,7 @@ add_executable(
   ops/generator_state_test.cpp
   ops/map_test.cpp
   ops/neighbour_graph_test.cpp
+  ops/neighbour_search_test.cpp
   ops/random_statistics_test.cpp
   ops/random_test.cpp
   ops/scatter_test.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
-// NeighbourGraph, which turns an MD code's neighbour lists into edges. xp/edge_functions.hpp has
-// the functions on those edges.
+// NeighbourGraph, which turns positions, or an MD code's neighbour lists, into edges.
+// xp/edge_functions.hpp has the functions on those edges.
 
 #include <cstdint>
 #include <memory>
@@ -52,6 +52,18 @@ class NeighbourGraph {
   /// Makes a graph with no atoms, and no offsets.
   NeighbourGraph() = default;
 
+  /// Returns the graph of all pairs of atoms that are closer than `cutoff`, periodic images
+  /// included, with an edge in each direction. The cell may be skewed, left-handed or smaller than
+  /// the cutoff, and the atoms may lie outside it. Throws a ValueError for a cutoff that is not
+  /// finite and positive, a position that is not finite, periodic vectors that are not independent,
+  /// and past the limits that docs/neighbours.md gives.
+  template <detail::Operand X>
+  static NeighbourGraph from_positions(const X& x, double cutoff,
+                                       const NeighbourSearchOptions& options = {}) {
+    return NeighbourGraph(
+        detail::search_neighbour_graph(detail::borrow_positions(x), cutoff, options));
+  }
+
   /// Returns the graph in which row a of `neighbours` lists atom a's neighbours, with -1 as padding
   /// anywhere. Atoms past the last row have none; more rows than atoms is a ShapeError.
   template <detail::Operand X, detail::Operand N>
@@ -96,6 +108,13 @@ class NeighbourGraph {
     return {{Form::pairs, detail::borrow_positions(x), detail::borrow_list<X, 1>(j),
              detail::borrow_list<X, 1>(i)},
             options};
+  }
+
+  template <detail::ExecutionSpace Exec, detail::Operand X>
+  static NeighbourGraph from_positions(const Exec& exec, const X& x, double cutoff,
+                                       const NeighbourSearchOptions& options = {}) {
+    const auto frame = detail::run_on<X>(exec);
+    return from_positions(x, cutoff, options);
   }
 
   template <detail::ExecutionSpace Exec, detail::Operand X, detail::Operand N>
@@ -154,6 +173,8 @@ class NeighbourGraph {
 
   NeighbourGraph(const detail::NeighbourInput& input, const NeighbourOptions& options)
       : state_(detail::make_neighbour_graph(input, options)) {}
+  explicit NeighbourGraph(std::shared_ptr<const detail::GraphState> state)
+      : state_(std::move(state)) {}
 
   const detail::GraphState& state() const { return detail::graph_or_empty(state_.get()); }
 

@@ -3,6 +3,8 @@
 // The option structs of the functions that have View forms. Pass one as a last, braced argument, as
 // in {.deterministic = true}, with its fields in the order of their declaration.
 
+#include <array>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 
@@ -165,6 +167,38 @@ struct NeighbourOptions {
   bool origins = false;
   /// Gives every sum over the graph, or through its plans, the same bits at any thread count.
   bool deterministic = false;
+};
+
+/// Says along which of a cell's three vectors a system repeats: one flag for each, or one for all.
+class Periodic {
+ public:
+  /// Leaves it open, so that a system repeats exactly if it has a cell.
+  constexpr Periodic() = default;
+  constexpr Periodic(bool a, bool b, bool c) : axes_({a, b, c}) {}
+  constexpr Periodic(const std::array<bool, 3>& axes) : axes_(axes) {}
+  template <std::same_as<bool> Flag>
+  constexpr Periodic(Flag all) : Periodic(all, all, all) {}
+
+  /// Returns the three flags, for a system that has a cell or has none.
+  constexpr std::array<bool, 3> axes(bool has_cell) const {
+    return axes_.value_or(std::array{has_cell, has_cell, has_cell});
+  }
+
+ private:
+  std::optional<std::array<bool, 3>> axes_;
+};
+
+/// The options of NeighbourGraph::from_positions.
+struct NeighbourSearchOptions {
+  /// Takes (3, 3) real numbers, in any memory space, whose rows are the lattice vectors. One that
+  /// is not periodic is ignored, and may be zero.
+  std::optional<Array> cell = std::nullopt;
+  Periodic periodic = {};
+  /// These two act as in NeighbourOptions.
+  bool canonical = false;
+  bool deterministic = false;
+  /// The search stops with a ValueError once it has counted more edges, and allocates none.
+  Int max_edges = 0x7fff'ffff;
 };
 
 /// The options of a conversion to a dtype chosen at run time, which returns an Array. `dtype` must

@@ -21,7 +21,7 @@ bool register_workloads(EntrySource source) noexcept {
 std::vector<Entry> catalogue() {
   std::vector<Entry> entries;
   for (const Group group : {Group::main, Group::creation, Group::array_api, Group::gradients,
-                            Group::programs, Group::cliff, Group::tenfold}) {
+                            Group::programs, Group::search, Group::cliff, Group::tenfold}) {
     for (const EntrySource source : sources()) {
       for (const Entry& entry : source()) {
         if (entry.group == group) entries.push_back(entry);
@@ -33,7 +33,7 @@ std::vector<Entry> catalogue() {
 
 std::string group_name(Group group) {
   constexpr std::array names{"main",     "creation", "array_api", "gradients",
-                             "programs", "cliff",    "tenfold"};
+                             "programs", "search",   "cliff",     "tenfold"};
   return names.at(static_cast<std::size_t>(group));
 }
 

@@ -12,7 +12,16 @@ namespace xp_perf {
 enum class Size : std::uint8_t { small, normal, tenfold };
 
 /// `cliff` and `tenfold` run only on request.
-enum class Group : std::uint8_t { main, creation, array_api, gradients, programs, cliff, tenfold };
+enum class Group : std::uint8_t {
+  main,
+  creation,
+  array_api,
+  gradients,
+  programs,
+  search,
+  cliff,
+  tenfold
+};
 
 /// A workload that has not been built yet.
 struct Entry {

@@ -143,6 +143,16 @@ optional<Axes> to_axes(nb::handle object);
 optional<xp::DTypeLike> to_dtype_like(nb::handle object);
 optional<xp::detail::IndexOperand> to_indices(nb::handle object);
 
+/// Three lattice vectors. Lists become float64, whatever the default precision.
+struct Cell : Array {};
+inline optional<Cell> to_cell(nb::handle object) {
+  return Cell{nb::isinstance<Array>(object) ? nb::cast<Array>(object)
+                                            : to_placeless_array(object, xp::float64)};
+}
+
+/// Takes one truth value, or a sequence of three.
+optional<xp::Periodic> to_periodic(nb::handle object);
+
 /// Another library's array, which converts to an Array wherever one is expected.
 struct ForeignArray {};
 inline optional<ForeignArray> to_foreign_array(nb::handle object) {
@@ -212,6 +222,8 @@ XP_PARSED(xp::DTypeLike, to_dtype_like, false,
 XP_PARSED(xp::detail::IndexOperand, to_indices, false,
           const_name<xp::Array>() + const_name(" | ") + const_name<xp::IndexPlan>());
 XP_PARSED(xp_python::ForeignArray, to_foreign_array, false, const_name("object"));
+XP_PARSED(xp_python::Cell, to_cell, true, const_name("object"));
+XP_PARSED(xp::Periodic, to_periodic, true, const_name("bool | collections.abc.Iterable[bool]"));
 #undef XP_PARSED
 
 /// nanobind's own caster ends the process if the vector does not fit in memory. This one makes room

@@ -22,6 +22,23 @@ void bind_neighbours(nb::module_& m) {
   nb::class_<NeighbourGraph>(m, "NeighbourGraph",
                              "Directed edges from atoms to their neighbours, sorted by centre.")
       .def_static(
+          "from_positions",
+          [](const Array& x, double cutoff, const optional<Cell>& cell,
+             const optional<xp::Periodic>& periodic, bool canonical, bool deterministic,
+             int64_t max_edges) {
+            return NeighbourGraph::from_positions(x, cutoff,
+                                                  {.cell = cell,
+                                                   .periodic = periodic.value_or(xp::Periodic()),
+                                                   .canonical = canonical,
+                                                   .deterministic = deterministic,
+                                                   .max_edges = max_edges});
+          },
+          "x"_a, "cutoff"_a, nb::kw_only(), "cell"_a = nb::none(), "periodic"_a = nb::none(),
+          "canonical"_a = false, "deterministic"_a = false,
+          "max_edges"_a = int64_t{xp::NeighbourSearchOptions().max_edges}, in_xp,
+          "An edge each way between all atoms that are closer than `cutoff`, images included. The "
+          "rows of `cell` are the lattice vectors.")
+      .def_static(
           "from_pairs",
           [](const Array& x, const Array& i, const Array& j, optional<double> cutoff,
              const optional<Array>& shifts, bool canonical) {
@@ -71,6 +88,16 @@ void bind_neighbours(nb::module_& m) {
 }
 
 }  // namespace
+
+optional<xp::Periodic> to_periodic(nb::handle object) {
+  if (nb::isinstance<nb::str>(object)) return std::nullopt;
+  if (!nb::isinstance<nb::iterable>(object)) return xp::Periodic(bool{nb::bool_(object)});
+  std::vector<bool> flags;
+  for (const nb::handle flag : object) flags.push_back(bool{nb::bool_(flag)});
+  if (flags.size() != 3)
+    throw xp::ValueError("periodic must be one flag or three, not " + std::to_string(flags.size()));
+  return xp::Periodic(flags[0], flags[1], flags[2]);
+}
 
 void bind_sparse(nb::module_& m) {
   bind_neighbours(m);

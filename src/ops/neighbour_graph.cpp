@@ -1,8 +1,9 @@
+#include "ops/neighbour_graph.hpp"
+
 #include <algorithm>
 #include <memory>
 
 #include "kernels/shared/index_tools.hpp"
-#include "kernels/shared/neighbour_lists.hpp"
 #include "primitives/composition.hpp"
 #include "primitives/edges.hpp"
 #include "primitives/indices.hpp"
@@ -41,7 +42,7 @@ class GraphBuilder {
 
   std::shared_ptr<const GraphState> build() {
     require_triples(call_, "x", input_.x);
-    require_int32_count("x", "atoms", atoms());
+    require_int32_count(call_, "x", "atoms", atoms());
     if (options_.cutoff && !(*options_.cutoff >= 0))
       fail<ValueError>(call_.name(), "cutoff = ", Scalar(*options_.cutoff), " is not a distance");
     pairs_ ? describe_pairs() : describe_lists();
@@ -58,19 +59,9 @@ class GraphBuilder {
     if (options_.origins || tracks_shifts) edges.origins = call_.allocate({selection.edges}, int32);
     kernels::write_edges(call_, lists_, selection, edges);
 
-    auto graph = std::make_shared<GraphState>();
-    graph->atoms = atoms();
-    graph->offsets = read_only(selection.offsets);
-    graph->shifts = tracks_shifts ? taken_shifts(edges) : edges.shifts;
-    if (options_.origins) graph->origins = read_only(*edges.origins);
-    graph->centres = plan(edges.centres, selection.highest_centre, &graph->offsets);
-    graph->neighbours = plan(edges.neighbours, selection.highest_neighbour, nullptr);
-    graph->vectors =
-        read_only(adopt_result(call_.name(), PrimitiveOf(primitives::EdgeVectors{*graph}),
-                               {&input_.x, or_null(graph->shifts), &graph->centres->resolved,
-                                &graph->neighbours->resolved},
-                               edges.vectors));
-    return graph;
+    if (tracks_shifts) edges.shifts = taken_shifts(edges);
+    if (!options_.origins) edges.origins.reset();
+    return graph_of_edges(call_, input_.x, selection, edges, options_.deterministic);
   }
 
  private:
@@ -83,17 +74,11 @@ class GraphBuilder {
     return take_valid(reshape(*options_.shifts, {input_.neighbours.size(), 3}), places, 0);
   }
 
-  void require_int32_count(const char* argument, const char* things, int64_t count) const {
-    if (count <= highest<int32_t>) return;
-    fail<ValueError>(call_.name(), argument, " has ", count, " ", things,
-                     ", but the limit is 2^31 - 1");
-  }
-
   void require_list(const char* argument, const Array& list, int rank) const {
     require_rank(call_, argument, list, rank);
     require_integers(call_, argument, list);
     for (const int64_t extent : list.shape())
-      require_int32_count(argument, "entries along an axis", extent);
+      require_int32_count(call_, argument, "entries along an axis", extent);
   }
 
   void describe_lists() {
@@ -196,22 +181,6 @@ class GraphBuilder {
                      " is out of range for the ", atoms(), " atoms of x");
   }
 
-  // The indices are known to be valid, so the plan takes them as they are.
-  std::shared_ptr<const PlanState> plan(const Array& indices, int64_t highest_index,
-                                        const Array* offsets) const {
-    auto state = std::make_shared<PlanState>();
-    state->resolved = read_only(indices);
-    state->extent = atoms();
-    state->deterministic = options_.deterministic;
-    if (indices.size() > 0) state->summary = {0, highest_index, offsets != nullptr};
-    if (offsets != nullptr) {
-      state->offsets = *offsets;
-    } else if (options_.deterministic && call_.uses_device_kernels()) {
-      state->sorted = kernels::sort_indices(call_, indices, atoms());
-    }
-    return state;
-  }
-
   const NeighbourInput& input_;
   const NeighbourOptions& options_;
   bool pairs_;
@@ -222,6 +191,45 @@ class GraphBuilder {
 };
 
 }  // namespace
+
+void require_int32_count(const Call& call, const char* argument, const char* things,
+                         int64_t count) {
+  if (count <= highest<int32_t>) return;
+  fail<ValueError>(call.name(), argument, " has ", count, " ", things,
+                   ", but the limit is 2^31 - 1");
+}
+
+std::shared_ptr<const GraphState> graph_of_edges(const Call& call, const Array& x,
+                                                 const kernels::Selection& selection,
+                                                 const kernels::Edges& edges, bool deterministic) {
+  auto graph = std::make_shared<GraphState>();
+  graph->atoms = x.shape()[0];
+  graph->offsets = read_only(selection.offsets);
+  graph->shifts = edges.shifts;
+  if (edges.origins) graph->origins = read_only(*edges.origins);
+
+  // The indices are known to be valid, so a plan takes them as they are.
+  const auto plan = [&](const Array& indices, int64_t highest_index, bool ascends) {
+    auto state = std::make_shared<PlanState>();
+    state->resolved = read_only(indices);
+    state->extent = graph->atoms;
+    state->deterministic = deterministic;
+    if (indices.size() > 0) state->summary = {0, highest_index, ascends};
+    if (ascends) {
+      state->offsets = graph->offsets;
+    } else if (deterministic && call.uses_device_kernels()) {
+      state->sorted = kernels::sort_indices(call, indices, graph->atoms);
+    }
+    return state;
+  };
+  graph->centres = plan(edges.centres, selection.highest_centre, true);
+  graph->neighbours = plan(edges.neighbours, selection.highest_neighbour, false);
+  graph->vectors = read_only(adopt_result(
+      call.name(), PrimitiveOf(primitives::EdgeVectors{*graph}),
+      {&x, or_null(graph->shifts), &graph->centres->resolved, &graph->neighbours->resolved},
+      edges.vectors));
+  return graph;
+}
 
 std::shared_ptr<const GraphState> make_neighbour_graph(const NeighbourInput& input,
                                                        const NeighbourOptions& options) {

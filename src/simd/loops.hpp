@@ -94,6 +94,26 @@ void random_words(const RandomSource& source, uint32_t attempt, int64_t first_bl
 void random_numbers(Distribution distribution, DType dtype, const RandomWords& words,
                     char* numbers);
 
+/// Holds points by coordinate. A loop reads up to `padding` points past the count, whose first
+/// coordinates must be infinite.
+struct PointBlock {
+  static constexpr int capacity = 1024;
+  static constexpr int padding = 16;
+  alignas(64) float coordinates[3][capacity + padding];
+  int count = 0;
+};
+/// Of a block's points, `near` have a squared distance under the outer bound, and `nearest` under
+/// the inner one.
+struct NearPoints {
+  int near;
+  int nearest;
+};
+/// Unless `found` is null, it gets the numbers of the near points, in order. It must have room for
+/// the block's capacity and padding.
+using NearLoop = NearPoints (*)(const PointBlock& points, const float* centre, float inner,
+                                float outer, int32_t* found);
+NearLoop near_loop();
+
 // These are the vector forms behind scatter_loop and merge_loop. They take float or double, in
 // contiguous rows.
 IndexedLoop vector_scatter_loop(Combine kind, DType dtype, DType index_dtype, int64_t width);

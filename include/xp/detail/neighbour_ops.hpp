@@ -33,6 +33,8 @@ struct GraphState {
 
 std::shared_ptr<const GraphState> make_neighbour_graph(const NeighbourInput& input,
                                                        const NeighbourOptions& options);
+std::shared_ptr<const GraphState> search_neighbour_graph(const Array& x, double cutoff,
+                                                         const NeighbourSearchOptions& options);
 /// A null graph is the empty one.
 const GraphState& graph_or_empty(const GraphState* graph);
 

@@ -1,4 +1,4 @@
-"""Runs NumPy, PyTorch, JAX and torch_scatter beside xp, on the same data and threads."""
+"""Runs NumPy, PyTorch, JAX, torch_scatter and vesin beside xp, on the same data and threads."""
 
 import argparse
 import json
@@ -22,7 +22,7 @@ from xp_perf.peers.threads import environment_for, restrict_to_cores
 from xp_perf.records import new_record
 
 BUILD = ROOT / "build" / "release"
-USUAL_GROUPS = ("main", "creation", "array_api", "gradients", "programs")
+USUAL_GROUPS = ("main", "creation", "array_api", "gradients", "programs", "search")
 DRIFT_WARNING = 1.25
 HOPELESS_FACTOR = 4
 # PyTorch calls an AMD GPU cuda too, and SYCL also runs on processors.
@@ -185,6 +185,8 @@ def compare_all(options: argparse.Namespace) -> int:
         return 0
     executable = options.executable.absolute() if options.executable else build_benchmarks()
     workloads = choose_workloads(executable, options.filter, options.cliffs)
+    if "vesin" not in pythons and not options.filter.pattern:
+        workloads = {name: group for name, group in workloads.items() if group != "search"}
     processors = restrict_to_cores(options.threads)
     comparer = Comparer(
         executable, pythons, options.device, options.threads, processors, options.small

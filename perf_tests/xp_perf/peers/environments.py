@@ -10,7 +10,13 @@ from pathlib import Path
 from xp_perf.benchmarks import ROOT, PerfError
 
 DEPENDENCIES = ROOT / ".deps"
-MODULES = {"NumPy": "numpy", "PyTorch": "torch", "JAX": "jax", "torch_scatter": "torch_scatter"}
+MODULES = {
+    "NumPy": "numpy",
+    "PyTorch": "torch",
+    "JAX": "jax",
+    "torch_scatter": "torch_scatter",
+    "vesin": "vesin",
+}
 DEVICE_PEERS = {
     "cpu": list(MODULES),
     "cuda": ["PyTorch", "JAX", "torch_scatter"],
@@ -79,6 +85,15 @@ def scatter_python(device: str) -> Path | None:
     return python
 
 
+def vesin_python(device: str) -> Path | None:
+    prefix = DEPENDENCIES / f"vesin-{device}"
+    return installed_python(prefix) or install(prefix, pip_commands(prefix, ["vesin"]))
+
+
+OPTIONAL_PEERS = {"torch_scatter": scatter_python, "vesin": vesin_python}
+"""Each of these has an environment of its own, and is left out if that cannot be had."""
+
+
 def has_module(python: Path, module: str) -> bool:
     probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{module}'))"
     return subprocess.run([python, "-c", probe]).returncode == 0
@@ -89,9 +104,9 @@ def peer_pythons(device: str, peers: Collection[str]) -> dict[str, Path]:
     usable = [peer for peer in DEVICE_PEERS[device] if peer in peers]
     if not usable:
         raise PerfError(f"--device {device} takes only {', '.join(DEVICE_PEERS[device])}")
-    required = [peer for peer in usable if peer != "torch_scatter"]
-    wants_scatter = "torch_scatter" in usable
-    scatter: Path | None
+    required = [peer for peer in usable if peer not in OPTIONAL_PEERS]
+    optional = [peer for peer in usable if peer in OPTIONAL_PEERS]
+    extras: dict[str, Path | None]
     if chosen := os.environ.get("XP_PEERS_PYTHON"):
         found = shutil.which(chosen)
         if found is None:
@@ -100,15 +115,17 @@ def peer_pythons(device: str, peers: Collection[str]) -> dict[str, Path]:
         modules = dict.fromkeys(["numpy", *(MODULES[peer] for peer in required)])
         if missing := [name for name in modules if not has_module(python, name)]:
             raise PerfError(f"XP_PEERS_PYTHON={chosen} lacks {', '.join(missing)}")
-        scatter = python if wants_scatter and has_module(python, "torch_scatter") else None
+        extras = {peer: python if has_module(python, MODULES[peer]) else None for peer in optional}
     elif device in PIP_PACKAGES:
-        python, scatter = main_python(device), scatter_python(device) if wants_scatter else None
+        python = main_python(device)
+        extras = {peer: OPTIONAL_PEERS[peer](device) for peer in optional}
     else:
         raise PerfError(f"set XP_PEERS_PYTHON to a Python whose PyTorch has the {device} device")
 
     pythons = dict.fromkeys(required, python)
-    if scatter is not None:
-        pythons["torch_scatter"] = scatter
-    elif wants_scatter:
-        print("torch_scatter is not available, so it is left out.", file=sys.stderr)
+    for peer, extra in extras.items():
+        if extra is None:
+            print(f"{peer} is not available, so it is left out.", file=sys.stderr)
+        else:
+            pythons[peer] = extra
     return pythons

@@ -100,6 +100,8 @@ def row_targets(row: Comparison, rows: Sequence[Comparison], threads: int) -> li
         return gradient_targets(row) if threads == TARGET_THREADS else []
     if row.group == "programs":
         return program_targets(row) if threads == TARGET_THREADS else []
+    if row.group == "search":
+        return at_least("peer/xp", row.peer_speedup, 1.5) if threads == TARGET_THREADS else []
     if row.group == "main" and threads == TARGET_THREADS:
         return main_targets(row) + scratch_targets(row)
     no_cliff = at_least("peer/xp", row.peer_speedup, 1)

@@ -16,6 +16,7 @@ MODULES = {
     "PyTorch": ["torch_peer", "torch_graph_peer"],
     "JAX": ["jax_peer", "jax_graph_peer"],
     "torch_scatter": ["torch_scatter_peer"],
+    "vesin": ["vesin_peer"],
     "xp_kokkos": ["xp_kokkos_peer"],
 }
 FINALISTS = 3

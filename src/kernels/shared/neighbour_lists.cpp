@@ -4,6 +4,9 @@
 
 #include "kernels/shared/neighbour_rows.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include "core/runtime.hpp"
 #include "kernels/shared/index_tools.hpp"
 
@@ -35,25 +38,69 @@ struct SelectInTurn {
   }
 };
 
-// This is a Shell sort, which needs no memory and stays within its list even if NaNs spoil the
-// order.
+// This is a Shell sort, which stays within its list even if NaNs spoil the order. A list of the
+// usual length is first dealt into buckets by distance, and then needs only the last, short step.
 template <class T>
 struct SortInTurn {
+  using Row = typename Lists<T, false>::Row;
+  static constexpr int most_buckets = 512;
+
   Lists<T, false> lists;
   const int64_t* offsets;
+  T* all_distances;
 
   void operator()(int64_t list) const {
-    const auto row = lists.row(list, lists.atom_of(list));
+    const Row row = lists.row(list, lists.atom_of(list));
     const int64_t count = offsets[row.atom + 1] - offsets[row.atom];
+    T* const distances = all_distances + offsets[row.atom];
+    for (int64_t k = 0; k < count; ++k) distances[k] = EdgeKey<T>(lists, row, row.kept[k]).squared;
+    const bool is_dealt = count <= most_buckets;
+    if (is_dealt) deal(row.kept, distances, static_cast<int>(count));
+
     for (int64_t gap = count; gap > 1;) {
-      gap = gap < 5 ? 1 : (gap * 7 >> 4) | 1;
+      gap = is_dealt || gap < 5 ? 1 : (gap * 7 >> 4) | 1;
       for (int64_t next = gap; next < count; ++next) {
-        const EdgeKey<T> moving(lists, row, row.kept[next]);
+        const T distance = distances[next];
+        const int32_t origin = row.kept[next];
+        const auto precedes = [&](int64_t k) {
+          if (distance != distances[k]) return distance < distances[k];
+          return EdgeKey<T>(lists, row, origin).wins_tie({lists, row, row.kept[k]});
+        };
         int64_t k = next;
-        for (; k >= gap && moving.precedes({lists, row, row.kept[k - gap]}); k -= gap)
+        for (; k >= gap && precedes(k - gap); k -= gap) {
+          distances[k] = distances[k - gap];
           row.kept[k] = row.kept[k - gap];
-        row.kept[k] = moving.origin;
+        }
+        distances[k] = distance;
+        row.kept[k] = origin;
       }
+    }
+  }
+
+  // There are several buckets for each entry, so that most hold one or none.
+  static void deal(int32_t* origins, T* distances, int count) {
+    const int buckets = std::min(4 * count, most_buckets);
+    T longest = 0;
+    for (int k = 0; k < count; ++k) longest = std::max(longest, distances[k]);
+    const T scale = static_cast<T>(buckets - 1) / longest;
+    struct {
+      T distance;
+      int32_t origin;
+      int bucket;
+    } entries[most_buckets];
+    int starts[most_buckets + 1];
+    std::fill_n(starts, buckets + 1, 0);
+    for (int k = 0; k < count; ++k) {
+      // The first argument of std::min wins against a NaN.
+      const T place = std::min(static_cast<T>(buckets - 1), distances[k] * scale);
+      entries[k] = {distances[k], origins[k], static_cast<int>(place)};
+      ++starts[entries[k].bucket + 1];
+    }
+    std::partial_sum(starts, starts + buckets, starts);
+    for (int k = 0; k < count; ++k) {
+      const int place = starts[entries[k].bucket]++;
+      distances[place] = entries[k].distance;
+      origins[place] = entries[k].origin;
     }
   }
 };
@@ -124,8 +171,10 @@ void sort_kept(const Executor& exec, const NeighbourLists& given, const Selectio
     if (exec.uses_device_kernels()) return device::sort_kept(exec, given, selection, scratch);
   }
   visit_float(given.x.dtype(), [&]<class T>(T) {
-    run_uneven(exec, "xp::neighbours::sort", given.lists, 8 * selection.edges,
-               SortInTurn<T>{{given, selection.kept}, data_of<int64_t>(selection.offsets)});
+    run_uneven(
+        exec, "xp::neighbours::sort", given.lists, 8 * selection.edges,
+        SortInTurn<T>{
+            {given, selection.kept}, data_of<int64_t>(selection.offsets), data_of<T>(scratch)});
   });
 }
 

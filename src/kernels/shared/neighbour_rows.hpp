@@ -217,10 +217,6 @@ struct EdgeKey {
         vector(lists.vector(row, place, neighbour)),
         squared(vector.squared()) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION bool precedes(const EdgeKey& other) const {
-    return squared != other.squared ? squared < other.squared : wins_tie(other);
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION bool wins_tie(const EdgeKey& other) const {
     for (int axis = 0; axis < 3; ++axis) {
       if (vector.of[axis] != other.vector.of[axis]) return vector.of[axis] < other.vector.of[axis];
