@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(xp VERSION 0.1.0 DESCRIPTION "The Array API on Kokkos Views" LANGUAGES CXX)
 
+option(XP_BUILD_PROGRAMS "Build and install xp_potential and xp_deepmd, where CLI11 is found" ${PROJECT_IS_TOP_LEVEL})
 option(XP_BUILD_EXAMPLES "Build the examples" OFF)
 option(XP_BUILD_TESTS "Build the tests" OFF)
 option(XP_BUILD_BENCHMARKS "Build the benchmarks" OFF)
@@ -28,6 +29,8 @@ include(cmake/dtypes.cmake)
 include(cmake/compiler.cmake)
 
 add_subdirectory(src)
+add_subdirectory(src/md)
+add_subdirectory(apps)
 include(cmake/install.cmake)
 
 if(XP_BUILD_PYTHON)

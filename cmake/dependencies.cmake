@@ -12,6 +12,17 @@ if(NOT TARGET nlohmann_json::nlohmann_json)
   find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 endif()
 
+# xp::md reads DeePMD models with it. Before version 0.8, its target has no namespace.
+find_package(yaml-cpp QUIET CONFIG)
+set(XP_READS_YAML ${yaml-cpp_FOUND})
+set(XP_YAML_TARGET yaml-cpp)
+if(TARGET yaml-cpp::yaml-cpp)
+  set(XP_YAML_TARGET yaml-cpp::yaml-cpp)
+endif()
+if(NOT XP_READS_YAML)
+  message(STATUS "yaml-cpp was not found, so xp::md will not read DeePMD models in YAML")
+endif()
+
 # By its header: the CMake package of DLPack 1.0 calls itself 0.6.
 find_path(XP_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 file(STRINGS "${XP_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" dlpack_version REGEX "define DLPACK_MAJOR_VERSION 1")

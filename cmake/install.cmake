@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/xp")
 get_target_property(XP_LIBRARY_TYPE xp TYPE)
 
-install(TARGETS xp EXPORT xpTargets)
+install(TARGETS xp xp_md EXPORT xpTargets)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/xp" TYPE INCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC)
 install(EXPORT xpTargets NAMESPACE xp:: DESTINATION "${package_dir}")

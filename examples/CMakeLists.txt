@@ -1,9 +1,5 @@
 add_subdirectory(lj_demo)
-add_subdirectory(deepmd)
 add_subdirectory(tutorials)
-if(XP_LAMMPS_SOURCE_DIR)
-  add_subdirectory(lammps)
-endif()
 
 add_executable(xp_first_steps first_steps.cpp)
 target_link_libraries(xp_first_steps PRIVATE xp::xp)

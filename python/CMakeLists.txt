@@ -23,12 +23,13 @@ nanobind_add_module(xp_python_core ${optimisation} NB_SUPPRESS_WARNINGS NB_DOMAI
   src/indexed.cpp
   src/linear_algebra.cpp
   src/module.cpp
+  src/potentials.cpp
   src/programs.cpp
   src/runtime.cpp
   src/shaping.cpp
   src/sparse.cpp
   src/statistics.cpp)
-target_link_libraries(xp_python_core PRIVATE xp::xp)
+target_link_libraries(xp_python_core PRIVATE xp::md)
 target_compile_definitions(xp_python_core PRIVATE XP_VERSION="${PROJECT_VERSION}")
 xp_compile_strictly(xp_python_core)
 xp_compile_in_batches(xp_python_core)

@@ -103,6 +103,7 @@ add_library(xp_host OBJECT
   program/attribute_reader.cpp
   program/deferred_checks.cpp
   program/frame.cpp
+  program/ghost_primitives.cpp
   program/graph.cpp
   program/listing.cpp
   program/load.cpp
@@ -126,6 +127,7 @@ add_library(xp_host OBJECT
   program/streaming/tables.cpp
   program/streaming/tasks.cpp
   program/tracer.cpp
+  program/tracing.cpp
   program/view_strides.cpp
   simd/copy.cpp
   simd/gather.cpp

@@ -42,6 +42,11 @@ add_executable(
   kernels/narrow_rows_test.cpp
   kernels/scatter_property_test.cpp
   main.cpp
+  md/data_file_test.cpp
+  md/neighbours_test.cpp
+  md/potential_file_test.cpp
+  md/potential_test.cpp
+  md/table_test.cpp
   ops/array_api_test.cpp
   ops/as_strided_test.cpp
   ops/attention_test.cpp
@@ -69,7 +74,7 @@ add_executable(
   program/keeping_test.cpp
   program/random_function_test.cpp
   program/streaming_test.cpp)
-target_link_libraries(xp_unit_tests PRIVATE xp_test_support GTest::gmock Threads::Threads)
+target_link_libraries(xp_unit_tests PRIVATE xp_test_support xp::md GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})
 # The primitives are tested directly, and two of Philox's known answers lie beyond any counter that a
 # public call reaches.
@@ -168,6 +173,6 @@ add_subdirectory(packaging)
 if(XP_BUILD_EXAMPLES)
   add_subdirectory(demo)
 endif()
-if(TARGET xp_deepmd)
+if(TARGET xp_deepmd AND XP_READS_YAML)
   add_subdirectory(deepmd)
 endif()

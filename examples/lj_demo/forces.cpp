@@ -28,8 +28,8 @@ struct PairTerm {
 DeviceResults compute_forces(const Exec& exec, const DeviceSystem& system, CallTimer& timed) {
   xp::NeighbourGraph graph;
   timed("xp::NeighbourGraph", [&] {
-    graph = xp::NeighbourGraph::from_pairs(exec, system.positions, system.i, system.j,
-                                           {.shifts = system.shifts});
+    graph = xp::NeighbourGraph::from_positions(exec, system.positions, system.cutoff,
+                                               system.boundaries);
   });
   const std::size_t atoms = graph.num_atoms();
   const std::int64_t edges = graph.num_edges();

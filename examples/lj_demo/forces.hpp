@@ -2,6 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
+#include <xp/options.hpp>
 
 #include "call_timer.hpp"
 
@@ -10,16 +11,13 @@ namespace lj {
 using Exec = Kokkos::DefaultExecutionSpace;
 using Vectors = Kokkos::View<double* [3]>;
 using Scalars = Kokkos::View<double*>;
-using Indices = Kokkos::View<std::int32_t*>;
 using Counts = Kokkos::View<std::int64_t*>;
 
-/// A System's positions and its NeighbourList, in device memory.
+/// What the search takes. The positions are in device memory.
 struct DeviceSystem {
   Vectors positions;
-
-  Indices i;
-  Indices j;
-  Vectors shifts;
+  double cutoff;
+  xp::NeighbourSearchOptions boundaries;
 };
 
 /// Results, in device memory.

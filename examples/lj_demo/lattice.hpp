@@ -1,8 +1,11 @@
 #pragma once
 
-#include "system.hpp"
+#include "md/structures/system.hpp"
 
 namespace lj {
+
+using xp::detail::md::System;
+using xp::detail::md::Vec3;
 
 /// The defaults are those of LAMMPS's Lennard-Jones benchmark.
 struct FccLattice {

@@ -1,27 +1,17 @@
 #include "options.hpp"
 
 #include <CLI/CLI.hpp>
-#include <filesystem>
+#include <cmath>
 #include <stdexcept>
-#include <system_error>
 
 #include "command_line.hpp"
-#include "neighbours.hpp"
+#include "md/structures/numbers.hpp"
 
 namespace lj {
-namespace {
-
-bool is_same_regular_file(const std::string& first, const std::string& second) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(first, ignored) &&
-         std::filesystem::equivalent(first, second, ignored);
-}
-
-}  // namespace
 
 std::optional<Options> parse_options(std::span<char*> arguments) {
   Options options;
-  options.kokkos_arguments = arguments_for(true, arguments);
+  options.kokkos_arguments = xp_apps::arguments_for(true, arguments);
 
   std::string data_path;
   std::string forces_path;
@@ -33,10 +23,14 @@ std::optional<Options> parse_options(std::span<char*> arguments) {
   app.add_option("--cutoff", options.cutoff, "Pair cutoff (default: 2.5)")->type_name("R");
   const CLI::Option* forces_option =
       app.add_option("--forces", forces_path, "Write lines 'id fx fy fz' to OUT")->type_name("OUT");
-  if (!parse_or_print_help(app, arguments_for(false, arguments))) return std::nullopt;
+  if (!xp_apps::parse_or_print_help(app, xp_apps::arguments_for(false, arguments)))
+    return std::nullopt;
 
-  check_cutoff(options.cutoff);
-  if (is_same_regular_file(data_path, forces_path)) {
+  if (!std::isfinite(options.cutoff) || options.cutoff <= 0) {
+    throw std::runtime_error("the cutoff must be finite and greater than 0, not " +
+                             xp::detail::md::format_real(options.cutoff));
+  }
+  if (xp_apps::is_same_regular_file(data_path, forces_path)) {
     throw std::runtime_error("--forces would overwrite the data file " + data_path);
   }
   if (data_option->count() > 0) options.data_path = data_path;

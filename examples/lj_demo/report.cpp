@@ -40,12 +40,12 @@ std::string summary(const std::vector<Number>& values) {
 
 }  // namespace
 
-void print_results(std::ostream& out, const NeighbourList& list, const Results& results) {
+void print_results(std::ostream& out, const Results& results) {
   const std::size_t atoms = results.energies.size();
   const double energy = compensated_sum(results.energies);
   std::ostringstream text;
   text << "atoms: " << atoms << '\n'
-       << "pairs: " << list.i.size() << " (each counted from both ends)\n"
+       << "pairs: " << results.weights.size() << " (each counted from both ends)\n"
        << "energy: " << std::setprecision(full_precision) << energy << '\n'
        << "energy per atom: " << std::setprecision(8) << energy / static_cast<double>(atoms) << '\n'
        << "coordination: " << summary(results.coordination) << '\n'

@@ -5,10 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "neighbours.hpp"
-#include "system.hpp"
+#include "md/structures/system.hpp"
 
 namespace lj {
+
+using xp::detail::md::System;
+using xp::detail::md::Vec3;
 
 struct CallTime {
   std::string label;
@@ -24,7 +26,7 @@ struct Results {
 };
 
 /// There must be at least one atom.
-void print_results(std::ostream& out, const NeighbourList& list, const Results& results);
+void print_results(std::ostream& out, const Results& results);
 
 void print_times(std::ostream& out, const std::vector<CallTime>& times);
 

@@ -5,17 +5,17 @@
 #include <chrono>
 #include <cmath>
 #include <iomanip>
-#include <limits>
 #include <span>
 #include <vector>
 
 #include "check.hpp"
+#include "md/structures/neighbours.hpp"
+#include "md/structures/system_folder.hpp"
 #include "small_potential.hpp"
-#include "system_folder.hpp"
-#include "transfer.hpp"
 
 namespace {
 
+namespace md = xp::detail::md;
 using small_potential::Frame;
 using xp::Array;
 
@@ -25,13 +25,9 @@ struct Data {
   std::vector<Frame> held_out;
 };
 
-xp::NeighbourGraph graph_of(const deepmd::FolderFrame& frame) {
-  const lj::System system = deepmd::system_of(frame, small_potential::cutoff);
+xp::NeighbourGraph graph_of(const md::Frame& frame) {
   try {
-    const lj::DeviceSystem atoms =
-        lj::to_device(system, lj::find_neighbours(system, small_potential::cutoff));
-    return xp::NeighbourGraph::from_pairs(atoms.positions, atoms.i, atoms.j,
-                                          {.shifts = atoms.shifts});
+    return md::find_neighbours(frame.system, small_potential::cutoff);
   } catch (const std::exception& error) {
     throw std::runtime_error(frame.place + ": " + error.what());
   }
@@ -39,25 +35,24 @@ xp::NeighbourGraph graph_of(const deepmd::FolderFrame& frame) {
 
 // The last fifth of the frames is held out.
 Data read_data(const std::string& path) {
-  const deepmd::SystemFolder folder = deepmd::read_system_folder(
-      path, std::numeric_limits<std::int64_t>::max(), deepmd::Labels::required);
+  const md::NamedFrames folder =
+      md::read_system_folder(path, {.labels = md::FrameRequest::LabelUse::required});
   if (folder.frames.size() < 2)
     throw std::runtime_error(path + ": has one frame, but it takes two to hold one out");
   const std::span training(folder.frames.data(), folder.frames.size() * 4 / 5);
   // The types that occur are numbered from 0, since a folder may leave most of its type map unused.
-  const xp::UniqueInverse types = xp::unique_inverse(xp::asarray(folder.types));
+  const xp::UniqueInverse types = xp::unique_inverse(xp::asarray(folder.frames[0].system.types));
 
   // A total energy has more digits than a float, so the model learns its distance from the mean.
   double mean = 0;
-  for (const auto& frame : training) mean += frame.energy / static_cast<double>(training.size());
+  for (const auto& frame : training)
+    mean += *frame.labels.energy / static_cast<double>(training.size());
   Data data{types.values.size(), {}, {}};
-  for (const deepmd::FolderFrame& frame : folder.frames) {
-    std::vector<std::vector<double>> forces;
-    forces.reserve(frame.forces.size());
-    for (const lj::Vec3& force : frame.forces) forces.push_back({force.x, force.y, force.z});
+  for (const md::Frame& frame : folder.frames) {
     (data.training.size() < training.size() ? data.training : data.held_out)
-        .emplace_back(graph_of(frame), types.inverse_indices, data.type_count, frame.energy - mean,
-                      xp::asarray(forces, {.dtype = xp::float32}));
+        .emplace_back(graph_of(frame), types.inverse_indices, data.type_count,
+                      *frame.labels.energy - mean,
+                      xp::astype(md::as_array(frame.labels.forces), xp::float32));
   }
   return data;
 }

@@ -1,6 +1,6 @@
 add_executable(xp_tutorials 1_scatter.cpp 2_gradients.cpp 3_forces.cpp 4_attention.cpp 5_fitting.cpp
                             6_force_training.cpp 7_programs.cpp main.cpp)
-target_link_libraries(xp_tutorials PRIVATE xp::xp xp_deepmd_folder)
+target_link_libraries(xp_tutorials PRIVATE xp_md_internals)
 xp_compile_strictly(xp_tutorials)
 xp_compile_in_batches(xp_tutorials)
 set_target_properties(xp_tutorials PROPERTIES UNITY_BUILD_BATCH_SIZE 8)

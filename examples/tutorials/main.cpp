@@ -7,15 +7,16 @@
 #include <map>
 
 #include "check.hpp"
-#include "line_reader.hpp"
-#include "numbers.hpp"
+#include "md/structures/line_reader.hpp"
+#include "md/structures/numbers.hpp"
 
 namespace {
 
 int count_of_steps(const std::string& word) {
-  const std::int64_t steps = lj::parse_integer(word).value_or(-1);
+  const std::int64_t steps = xp::detail::md::parse_integer(word).value_or(-1);
   if (steps < 0 || steps > 1'000'000'000)
-    throw std::runtime_error("STEPS is " + lj::in_quotes(word) + ", not a count from 0 to 10^9");
+    throw std::runtime_error("STEPS is " + xp::detail::md::in_quotes(word) +
+                             ", not a count from 0 to 10^9");
   return static_cast<int>(steps);
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from xp_deepmd.processes import Runner
-from xp_deepmd.settings import TITLES, Settings, water_model
+from xp_deepmd.settings import TITLES, Settings, parameter_options, water_model
 
 TOLERANCE = 1e-9
 FRAMES = 3
@@ -27,7 +27,9 @@ def compare(runner: Runner, settings: Settings, water: Path) -> tuple[list[float
         "write_and_evaluate", settings=settings, path=model, water=water, most=FRAMES
     )
     frames = len(expected["energy"])
-    finished = runner.xp(model, water, "--frames", frames, "--output", output)
+    finished = runner.xp(
+        model, water, "--frames", frames, "--output", output, *parameter_options(settings)
+    )
     differences = [
         float(np.abs(np.load(output / f"{name}.npy").reshape(frames, -1) - expected[name]).max())
         for name in COLUMNS

@@ -31,7 +31,9 @@ def draw(name: str, shape: tuple[int, ...], random: np.random.Generator) -> Any:
             return random.uniform(0.08, 0.14, (shape[0], 1, 2))[..., [0, 1, 1, 1]] + np.zeros(shape)
         case "bias_atom_e" | "out_bias":
             return 3 * normal
-        case "out_std":
+        case "fparam_avg" | "aparam_avg":
+            return normal
+        case "out_std" | "fparam_inv_std" | "aparam_inv_std":
             return random.uniform(0.5, 2, shape)
     raise ValueError(f"no rule for the variable {name}")
 

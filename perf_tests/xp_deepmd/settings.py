@@ -9,7 +9,20 @@ TITLES = {
     "sea_two_sided": "se_e2_a, two-sided",
     "dpa1": "DPA-1",
     "dpa1_l0": "DPA-1, no attention",
+    "v2": "se_atten_v2",
+    "v2_l0": "se_atten_v2, no attention",
+    "sea_parameters": "se_e2_a, with fparam and aparam",
+    "v2_parameters": "se_atten_v2, with fparam and aparam",
 }
+FRAME_PARAMETERS = (0.7, -1.2)
+ATOM_PARAMETERS = (0.4, 2.0, -0.3)
+
+
+def parameter_options(settings: Settings) -> list[str]:
+    if "numb_fparam" not in settings["fitting_net"]:
+        return []
+    given = {"fparam": FRAME_PARAMETERS, "aparam": ATOM_PARAMETERS}
+    return [f"--{name}={','.join(map(str, numbers))}" for name, numbers in given.items()]
 
 
 def water_model(name: str, size: str) -> Settings:
@@ -29,11 +42,11 @@ def water_model(name: str, size: str) -> Settings:
         descriptor |= {"type": "se_e2_a", "sel": [46, 92]}
     else:
         descriptor |= {
-            "type": "dpa1",
+            "type": "dpa1" if name.startswith("dpa1") else "se_atten_v2",
             "sel": 120,
             "tebd_dim": 8,
             "attn": 5 if small else 128,
-            "attn_layer": 0 if name == "dpa1_l0" else 2,
+            "attn_layer": 0 if name.endswith("_l0") else 2,
             "attn_dotr": True,
             "normalize": True,
             "temperature": 1.0,
@@ -44,4 +57,6 @@ def water_model(name: str, size: str) -> Settings:
         "precision": "float64",
         "seed": 1,
     }
+    if name.endswith("_parameters"):
+        fitting |= {"numb_fparam": len(FRAME_PARAMETERS), "numb_aparam": len(ATOM_PARAMETERS)}
     return {"type_map": ["O", "H"], "descriptor": descriptor, "fitting_net": fitting}

@@ -9,6 +9,7 @@ import torch._functorch.config
 from deepmd.pt.cxx_op import ENABLE_CUSTOMIZED_OP
 from deepmd.pt.utils.nlist import extend_input_and_build_neighbor_list
 
+from xp_deepmd.settings import ATOM_PARAMETERS, FRAME_PARAMETERS
 from xp_deepmd.water import Frame
 
 RESULTS = ("energy", "atom_energy", "force", "virial", "atom_virial")
@@ -27,7 +28,12 @@ def tensors(frame: Frame) -> tuple[Any, Any, Any]:
 
 
 def evaluate(model: Any, frame: Frame) -> dict[str, Any]:
-    found = model(*tensors(frame), do_atomic_virial=True)
+    parameters = {}
+    if model.get_dim_fparam():
+        each = torch.tensor(ATOM_PARAMETERS, dtype=torch.float64)
+        parameters["fparam"] = torch.tensor([FRAME_PARAMETERS], dtype=torch.float64)
+        parameters["aparam"] = each.expand(1, len(frame.types), -1)
+    found = model(*tensors(frame), do_atomic_virial=True, **parameters)
     return {name: found[name].detach().numpy().ravel() for name in RESULTS}
 
 

@@ -13,6 +13,7 @@
 
 #include <exception>
 #include <new>
+#include <sstream>
 #include <xp/xp.hpp>
 
 namespace xp_python {
@@ -137,6 +138,16 @@ void bind_indexed(nb::module_& m);
 void bind_sparse(nb::module_& m);
 void bind_gradients(nb::module_& m);
 void bind_programs(nb::module_& m);
+void bind_potentials(nb::module_& m);
+
+/// Wraps a Python function for a capture. The result must be called under xp's lock, and must not
+/// outlive `function`.
+xp::detail::CapturedFunction captured_function(const nb::callable& function);
+
+template <class T>
+std::string printed(const T& value) {
+  return (std::ostringstream() << value).str();
+}
 
 optional<ArrayOrScalar> to_operand(nb::handle object);
 optional<Axes> to_axes(nb::handle object);

@@ -53,6 +53,7 @@ NB_MODULE(_core, m) {
   bind_linear_algebra(m);
   bind_indexed(m);
   bind_sparse(m);
+  bind_potentials(m);
 
   // nanobind's functions have no signature that `inspect` can read. Their type is this module's
   // own (NB_DOMAIN), and Python code cannot add to it.

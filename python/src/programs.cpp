@@ -1,7 +1,5 @@
 #include <nanobind/stl/filesystem.h>
 
-#include <sstream>
-
 #include "bindings.hpp"
 
 namespace xp_python {
@@ -9,11 +7,6 @@ namespace {
 
 using xp::Program;
 using xp::Size;
-
-template <class T>
-std::string printed(const T& value) {
-  return (std::ostringstream() << value).str();
-}
 
 [[noreturn]] void throw_frozen(const char* call, Size size) {
   xp::detail::throw_frozen_size(call, xp::Int(size));
@@ -110,22 +103,8 @@ void bind_input(nb::module_& m) {
 }
 
 Program capture(const nb::callable& function, const std::vector<xp::Input>& inputs) {
-  const auto call = [&](const std::vector<Array>& arrays) {
-    const WithGil gil;
-    const nb::object result = call_python(function, as_tuple(arrays));
-    const bool several = nb::isinstance<nb::tuple>(result) || nb::isinstance<nb::list>(result);
-    xp::detail::Returned returned{{}, !several};
-    for (const nb::handle each : several ? nb::tuple(result) : nb::make_tuple(result)) {
-      if (nb::isinstance<nb::tuple>(each) || nb::isinstance<nb::list>(each) || !to_operand(each)) {
-        throw xp::TypeError(std::string("xp::capture: the function must return an array, or a flat "
-                                        "tuple or list of arrays, not a ") +
-                            nb::inst_name(each).c_str());
-      }
-      returned.arrays.push_back(to_array(each));
-    }
-    return returned;
-  };
-  return run_in_xp([&] { return xp::detail::capture_function(call, inputs); });
+  return run_in_xp(
+      [&] { return xp::detail::capture_function(captured_function(function), inputs); });
 }
 
 nb::object run_program(const Program& program, const nb::args& given) {
@@ -144,6 +123,24 @@ nb::object run_program(const Program& program, const nb::args& given) {
 }
 
 }  // namespace
+
+xp::detail::CapturedFunction captured_function(const nb::callable& function) {
+  return [&](const std::vector<Array>& arrays) {
+    const WithGil gil;
+    const nb::object result = call_python(function, as_tuple(arrays));
+    const bool several = nb::isinstance<nb::tuple>(result) || nb::isinstance<nb::list>(result);
+    xp::detail::Returned returned{{}, !several};
+    for (const nb::handle each : several ? nb::tuple(result) : nb::make_tuple(result)) {
+      if (nb::isinstance<nb::tuple>(each) || nb::isinstance<nb::list>(each) || !to_operand(each)) {
+        throw xp::TypeError(std::string("xp::capture: the function must return an array, or a flat "
+                                        "tuple or list of arrays, not a ") +
+                            nb::inst_name(each).c_str());
+      }
+      returned.arrays.push_back(to_array(each));
+    }
+    return returned;
+  };
+}
 
 void bind_programs(nb::module_& m) {
   bind_size(m);

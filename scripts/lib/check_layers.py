@@ -18,6 +18,7 @@ MAY_USE = {
     "ops": {"core", "kernels", "autograd", "primitives"},
     "io": {"core", "kernels", "primitives"},
     "program": {"core", "kernels", "autograd", "primitives", "ops", "io"},
+    "md": {"core", "primitives", "io", "program"},
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](?P<folder>[\w.]+)/')
 

@@ -61,7 +61,7 @@ class GraphBuilder {
 
     if (tracks_shifts) edges.shifts = taken_shifts(edges);
     if (!options_.origins) edges.origins.reset();
-    return graph_of_edges(call_, input_.x, selection, edges, options_.deterministic);
+    return graph_of_edges(call_, input_.x, selection, edges, options_);
   }
 
  private:
@@ -201,11 +201,14 @@ void require_int32_count(const Call& call, const char* argument, const char* thi
 
 std::shared_ptr<const GraphState> graph_of_edges(const Call& call, const Array& x,
                                                  const kernels::Selection& selection,
-                                                 const kernels::Edges& edges, bool deterministic) {
+                                                 const kernels::Edges& edges,
+                                                 const NeighbourOptions& options) {
   auto graph = std::make_shared<GraphState>();
   graph->atoms = x.shape()[0];
   graph->offsets = read_only(selection.offsets);
   graph->shifts = edges.shifts;
+  graph->cutoff = options.cutoff;
+  graph->is_canonical = options.canonical;
   if (edges.origins) graph->origins = read_only(*edges.origins);
 
   // The indices are known to be valid, so a plan takes them as they are.
@@ -213,11 +216,11 @@ std::shared_ptr<const GraphState> graph_of_edges(const Call& call, const Array& 
     auto state = std::make_shared<PlanState>();
     state->resolved = read_only(indices);
     state->extent = graph->atoms;
-    state->deterministic = deterministic;
+    state->deterministic = options.deterministic;
     if (indices.size() > 0) state->summary = {0, highest_index, ascends};
     if (ascends) {
       state->offsets = graph->offsets;
-    } else if (deterministic && call.uses_device_kernels()) {
+    } else if (options.deterministic && call.uses_device_kernels()) {
       state->sorted = kernels::sort_indices(call, indices, graph->atoms);
     }
     return state;

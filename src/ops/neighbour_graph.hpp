@@ -14,9 +14,10 @@ namespace xp::detail {
 void require_int32_count(const Call& call, const char* argument, const char* things, int64_t count);
 
 /// Makes the graph of edges that a kernel has written, and puts their vectors on the tape of `x`
-/// and of the shifts.
+/// and of the shifts. Of the options, it reads `cutoff`, `canonical` and `deterministic`.
 std::shared_ptr<const GraphState> graph_of_edges(const Call& call, const Array& x,
                                                  const kernels::Selection& selection,
-                                                 const kernels::Edges& edges, bool deterministic);
+                                                 const kernels::Edges& edges,
+                                                 const NeighbourOptions& options);
 
 }  // namespace xp::detail

@@ -119,7 +119,9 @@ std::shared_ptr<const GraphState> search_neighbour_graph(const Array& x, double 
   if (options.canonical) edges = in_canonical_order(call, x, selection, edges);
   if (edges.shifts && is_tracked(or_null(options.cell)))
     edges.shifts = following_cell(call, *edges.shifts, options);
-  return graph_of_edges(call, x, selection, edges, options.deterministic);
+  return graph_of_edges(
+      call, x, selection, edges,
+      {.cutoff = cutoff, .canonical = options.canonical, .deterministic = options.deterministic});
 }
 
 }  // namespace xp::detail

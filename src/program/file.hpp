@@ -2,6 +2,7 @@
 
 // A program's file; docs/program_file.md gives the format.
 
+#include <map>
 #include <string>
 
 #include "program/graph.hpp"
@@ -12,9 +13,12 @@ namespace xp::detail::program {
 struct Captured {
   Graph graph;
   bool returns_lone_array = false;
+  /// These are further entries of the container's metadata, such as a potential's settings.
+  std::map<std::string, std::string> notes = {};
 };
 
-void save_program(const std::string& path, const Captured& program);
-Captured load_program(const std::string& path);
+/// `context` starts each error's message.
+void save_program(const std::string& context, const std::string& path, const Captured& program);
+Captured load_program(const std::string& context, const std::string& path);
 
 }  // namespace xp::detail::program

@@ -8,6 +8,7 @@
 #include "program/attribute_reader.hpp"
 #include "program/file.hpp"
 #include "program/file_format.hpp"
+#include "program/ghost_primitives.hpp"
 #include "xp/program.hpp"
 
 namespace xp::detail::program {
@@ -31,6 +32,8 @@ class ProgramReader {
     Captured captured{build(program, true), lone == true};
     if (!lone.is_boolean() || (captured.returns_lone_array && captured.graph.outputs.size() != 1))
       fail<ValueError>(context_, "returns_lone_array does not fit the outputs");
+    captured.notes = file_.metadata();
+    for (const char* own : {"format", "version", "program", "checksum"}) captured.notes.erase(own);
     return captured;
   }
 
@@ -169,6 +172,8 @@ class ProgramReader {
         values.push_back(add_constant(builder, entry, with_elements));
         continue;
       }
+      if (name == ToGhosts::name || name == FromGhosts::name)
+        fail<ValueError>(context_, "the operation '", name, "' cannot be stored");
       const Json& given = member_of(context_, entry, "attributes");
       if (!given.is_object())
         fail<ValueError>(context_, "the attributes of ", name, " must be an object");
@@ -189,8 +194,7 @@ class ProgramReader {
 
 }  // namespace
 
-Captured load_program(const std::string& path) {
-  const std::string context = join({"xp::Program::load: ", path});
+Captured load_program(const std::string& context, const std::string& path) {
   try {
     const FormulaAllowance allowance;
     const SafetensorsFile file(context.c_str(), path);

@@ -17,6 +17,7 @@
 #include "primitives/segments.hpp"
 #include "primitives/subscripts.hpp"
 #include "program/attribute_reader.hpp"
+#include "program/ghost_primitives.hpp"
 #include "program/own_primitives.hpp"
 
 namespace xp::detail::program {
@@ -234,6 +235,16 @@ RowsOfOffsets read_as(OperationReader& in) {
 }
 
 template <>
+ToGhosts read_as(OperationReader& in) {
+  return {in.size("rows")};
+}
+
+template <>
+FromGhosts read_as(OperationReader& in) {
+  return {in.size("rows")};
+}
+
+template <>
 MatrixProduct read_as(OperationReader& /*in*/) {
   return {};
 }
@@ -307,7 +318,9 @@ const std::map<std::string_view, Form>& forms() {
                                                       form<MatrixProduct>(2),
                                                       form<Determinant>(1),
                                                       form<Cofactors>(2),
-                                                      form<Solve>(2)};
+                                                      form<Solve>(2),
+                                                      form<ToGhosts>(1),
+                                                      form<FromGhosts>(1)};
   return table;
 }
 

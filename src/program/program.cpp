@@ -4,29 +4,18 @@
 #include "xp/program.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <ostream>
 
 #include "primitives/composition.hpp"
 #include "program/file.hpp"
 #include "program/plan.hpp"
-#include "program/tracer.hpp"
-#include "xp/tape.hpp"
+#include "program/tracing.hpp"
 
 namespace xp {
 namespace detail {
 namespace {
 
 constexpr std::size_t longest_size_name = 64;
-
-ArrayType type_of_input(const Input& input) {
-  ArrayType type{input.dtype, {}};
-  for (const Dimension& dimension : input.shape) {
-    type.shape.push_back(dimension.name().empty() ? fixed_size("xp::Input", dimension.extent())
-                                                  : Extent::named(dimension.name()).code());
-  }
-  return type;
-}
 
 Input input_of_type(const ArrayType& type) {
   Input input(type.dtype, {});
@@ -99,17 +88,7 @@ class Executable {
 };
 
 Program capture_function(const CapturedFunction& function, const std::vector<Input>& inputs) {
-  std::vector<ArrayType> types;
-  std::ranges::transform(inputs, std::back_inserter(types), type_of_input);
-  program::Tracer tracer(types);
-  program::Captured captured;
-  {
-    const CaptureSwitch capturing(&tracer);
-    const RecordingSwitch records(true);
-    const Returned returned = function(tracer.inputs());
-    captured = {tracer.finish(returned.arrays), returned.is_lone_array};
-  }
-  return Program(std::make_shared<Executable>(std::move(captured)));
+  return Program(std::make_shared<Executable>(program::traced(function, inputs)));
 }
 
 bool returns_lone_array(const Program& program) {
@@ -143,12 +122,13 @@ std::vector<Array> Program::operator()(const std::vector<Array>& inputs) const {
 const std::vector<Input>& Program::inputs() const { return executable_->inputs; }
 
 void Program::save(const std::string& path) const {
-  detail::program::save_program(path, executable_->captured);
+  detail::program::save_program("xp::Program::save: " + path, path, executable_->captured);
 }
 
 Program Program::load(const std::string& path) {
   detail::require_initialized("xp::Program::load");
-  return Program(std::make_shared<detail::Executable>(detail::program::load_program(path)));
+  return Program(std::make_shared<detail::Executable>(
+      detail::program::load_program("xp::Program::load: " + path, path)));
 }
 
 std::ostream& operator<<(std::ostream& stream, const Program& program) {

@@ -57,8 +57,7 @@ Json type_as_json(const ArrayType& type) {
 
 }  // namespace
 
-void save_program(const std::string& path, const Captured& program) {
-  const std::string context = join({"xp::Program::save: ", path});
+void save_program(const std::string& context, const std::string& path, const Captured& program) {
   const Graph& graph = program.graph;
   if (graph.operations.size() > most_operations) {
     fail<ValueError>(context.c_str(), "the program has ", graph.size(),
@@ -95,12 +94,12 @@ void save_program(const std::string& path, const Captured& program) {
   // A file that could not be read back must not replace one that can.
   require_shallow_json(context.c_str(), "the list of operations", document);
   const std::string text = document.dump();
-  write_safetensors(context.c_str(), path,
-                    {{"format", format_name},
-                     {"version", std::to_string(format_version)},
-                     {"program", text},
-                     {"checksum", checksum_of(text)}},
-                    tensors);
+  Metadata metadata{{"format", format_name},
+                    {"version", std::to_string(format_version)},
+                    {"program", text},
+                    {"checksum", checksum_of(text)}};
+  metadata.insert(program.notes.begin(), program.notes.end());
+  write_safetensors(context.c_str(), path, metadata, tensors);
 }
 
 }  // namespace xp::detail::program

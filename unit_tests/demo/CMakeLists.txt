@@ -1,10 +1,5 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_executable(xp_lj_support_tests data_file_test.cpp neighbours_test.cpp)
-target_link_libraries(xp_lj_support_tests PRIVATE xp_lj_support GTest::gtest_main GTest::gmock)
-xp_compile_strictly(xp_lj_support_tests)
-add_test(NAME demo.support COMMAND xp_lj_support_tests)
-
 add_executable(xp_lj_forces_tests tape_forces_test.cpp ../main.cpp)
 target_link_libraries(xp_lj_forces_tests PRIVATE xp_lj_forces GTest::gtest)
 target_compile_definitions(xp_lj_forces_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\""
@@ -20,7 +15,7 @@ add_test(NAME demo.end_to_end COMMAND ${end_to_end} $<TARGET_FILE:xp_lj_demo>)
 add_test(NAME demo.water COMMAND ${end_to_end} $<TARGET_FILE:xp_lj_demo>
                                  --reference-data=${XP_REFERENCE_DATA})
 set_tests_properties(demo.water PROPERTIES SKIP_RETURN_CODE 77)
-set_tests_properties(demo.support demo.end_to_end demo.water PROPERTIES ENVIRONMENT
+set_tests_properties(demo.end_to_end demo.water PROPERTIES ENVIRONMENT
                                                                         OMP_PROC_BIND=false)
 
 set(force_training ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/force_training_test.py

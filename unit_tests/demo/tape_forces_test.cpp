@@ -5,20 +5,22 @@
 #include <filesystem>
 #include <xp/xp.hpp>
 
-#include "data_file.hpp"
+#include "md/structures/data_file.hpp"
 #include "transfer.hpp"
 
 namespace lj {
 namespace {
 
+using xp::detail::md::read_data_file;
+
 void expect_same_forces(const System& system, double cutoff) {
-  const DeviceSystem atoms = to_device(system, find_neighbours(system, cutoff));
+  const DeviceSystem atoms = to_device(system, cutoff);
   const Exec exec;
   CallTimer timer(exec);
   const xp::Array by_hand = compute_forces(exec, atoms, timer).forces;
   const xp::Array gradient = xp::value_and_grad([&](const xp::Array& x) {
-                               const auto graph = xp::NeighbourGraph::from_pairs(
-                                   x, atoms.i, atoms.j, {.shifts = atoms.shifts});
+                               const auto graph =
+                                   xp::NeighbourGraph::from_positions(x, cutoff, atoms.boundaries);
                                const xp::Array inverse_r6 =
                                    xp::pow(xp::sum(xp::square(graph.vectors()), {.axis = -1}), -3);
                                return 2 * xp::sum(inverse_r6 * (inverse_r6 - 1));

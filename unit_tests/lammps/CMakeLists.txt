@@ -9,21 +9,18 @@ xp_compile_strictly(xp_other_lammps)
 add_dependencies(xp_faulty_plugin xp_other_lammps)
 
 # The plugin must also compile on the stubs of a LAMMPS without MPI, which have only a part of it.
-if(TARGET xp_deepmd_model)
-  get_target_property(plugin_folder xp_lammps SOURCE_DIR)
-  get_target_property(plugin_sources xp_lammps SOURCES)
-  list(TRANSFORM plugin_sources PREPEND ${plugin_folder}/)
-  add_library(xp_plugin_without_mpi OBJECT ${plugin_sources} ${plugin_folder}/pair_xp.cpp)
-  target_link_libraries(xp_plugin_without_mpi PRIVATE xp_deepmd_model)
-  target_compile_definitions(xp_plugin_without_mpi PRIVATE LAMMPS_SMALLBIG XP_HAS_DEEPMD)
-  target_compile_options(xp_plugin_without_mpi PRIVATE -O0)
-  target_include_directories(xp_plugin_without_mpi SYSTEM PRIVATE ${XP_LAMMPS_SOURCE_DIR}/src
-                                                                  ${XP_LAMMPS_SOURCE_DIR}/src/STUBS)
-  set_target_properties(xp_plugin_without_mpi PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  xp_compile_strictly(xp_plugin_without_mpi)
-  xp_compile_in_batches(xp_plugin_without_mpi)
-  add_dependencies(xp_faulty_plugin xp_plugin_without_mpi)
-endif()
+get_target_property(plugin_folder xp_lammps SOURCE_DIR)
+file(GLOB plugin_sources CONFIGURE_DEPENDS ${plugin_folder}/*.cpp)
+add_library(xp_plugin_without_mpi OBJECT ${plugin_sources})
+target_link_libraries(xp_plugin_without_mpi PRIVATE xp::md)
+target_compile_definitions(xp_plugin_without_mpi PRIVATE LAMMPS_SMALLBIG)
+target_compile_options(xp_plugin_without_mpi PRIVATE -O0)
+target_include_directories(xp_plugin_without_mpi SYSTEM PRIVATE ${XP_LAMMPS_SOURCE_DIR}/src
+                                                                ${XP_LAMMPS_SOURCE_DIR}/src/STUBS)
+xp_compile_strictly(xp_plugin_without_mpi)
+xp_compile_in_batches(xp_plugin_without_mpi)
+set_target_properties(xp_plugin_without_mpi PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD_BATCH_SIZE 0)
+add_dependencies(xp_faulty_plugin xp_plugin_without_mpi)
 
 set(XP_LAMMPS_PROGRAM "" CACHE FILEPATH "The lmp that ctest -L lammps loads the plugin into")
 if(NOT XP_LAMMPS_PROGRAM)
@@ -43,7 +40,7 @@ add_test(NAME lammps.example_data COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRE
 set_tests_properties(lammps.example_data PROPERTIES LABELS lammps TIMEOUT 900 ENVIRONMENT
                      "${environment};XP_LJ_DEMO=$<TARGET_FILE:xp_lj_demo>;XP_LAMMPS_EXAMPLES=${XP_LAMMPS_SOURCE_DIR}/examples")
 add_dependencies(xp_faulty_plugin xp_lj_demo)
-if(TARGET xp_deepmd)
+if(XP_READS_YAML)
   foreach(group Features Dynamics Refusals)
     add_test(NAME lammps.deeppot.${group}
              COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/deeppot_test.py -v ${group})

@@ -29,6 +29,9 @@ struct GraphState {
   std::optional<Array> origins;
   std::shared_ptr<const PlanState> centres;
   std::shared_ptr<const PlanState> neighbours;
+  /// These say how it was built, so that a potential can refuse a graph that does not suit it.
+  std::optional<double> cutoff;
+  bool is_canonical = false;
 };
 
 std::shared_ptr<const GraphState> make_neighbour_graph(const NeighbourInput& input,

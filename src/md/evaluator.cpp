@@ -1,0 +1,159 @@
+#include "md/evaluator.hpp"
+
+#include <algorithm>
+
+#include "md/ghost_form.hpp"
+#include "md/tables/tabulation.hpp"
+#include "primitives/composition.hpp"
+#include "xp/tape.hpp"
+
+namespace xp::detail::md {
+namespace {
+
+// A device needs far more work to fill it than a processor's caches hold.
+constexpr int64_t device_chunk_factor = 32;
+// An atom takes about as much memory as this many edges, even if it has none.
+constexpr int64_t edges_for_an_atom = 8;
+
+// Looking the types up makes a run refuse one that is out of range, negative ones included.
+Array checked_types(const Array& types, int64_t count) {
+  const Call call("xp::Potential", {{"types", &types}});
+  return take(cast_to(iota(call, count), int32), {where(types < 0, count, types)}, 0, {}, {});
+}
+
+void require_known_types(const char* call, const Array& types, int64_t count) {
+  const Array unknown = nonzero((types < 0) | (types >= count))[0];
+  if (unknown.size() == 0) return;
+  const auto atom = unknown(0).item<int64_t>();
+  fail<IndexError>(call, "types[", atom, "] = ", types(atom).item<int64_t>(),
+                   " is out of range for the potential's ", count, " elements");
+}
+
+}  // namespace
+
+std::vector<Array> Surroundings::inputs() const {
+  std::vector<Array> all{types(slice(first, first + owned)), centres, neighbours, vectors};
+  for (const std::optional<Array>& more : {frame_parameters, atom_parameters, first_type}) {
+    if (more) all.push_back(*more);
+  }
+  return all;
+}
+
+const Derivative::Form& Derivative::form(bool has_ghosts) const {
+  const std::lock_guard lock(planning_);
+  std::optional<Form>& known = forms_[has_ghosts ? 1 : 0];
+  if (!known) known = derived(has_ghosts);
+  return *known;
+}
+
+Derivative::Form Derivative::derived(bool has_ghosts) const {
+  int64_t exchange_width = 0;
+  const auto differentiate = [&](const std::vector<Array>& given) {
+    std::vector<Array> inputs;
+    inputs.reserve(given.size());
+    for (int k = 0; k < energy_.inputs; ++k)
+      inputs.push_back(cast_to(given[k], energy_[k].type.dtype));
+    inputs[types_input] = checked_types(inputs[types_input], std::ssize(definition_.elements));
+    Tape tape;
+    const Array vectors = inputs[vectors_input] = tape.leaf(inputs[vectors_input]);
+    Replay replay = replayed(definition_, energy_, inputs, has_ghosts ? &given.back() : nullptr);
+    exchange_width = replay.exchange_width;
+
+    const Array total = sum(replay.outputs[0]);
+    const Array gradients = is_tracked(&total)
+                                ? grad(total, vectors)
+                                : filled_beside(vectors, vectors.shape(), float64, 0);
+    replay.outputs[0] = cast_to(replay.outputs[0].detach(), float64);
+    replay.outputs.push_back(cast_to(gradients, float64));
+    return Returned{replay.outputs};
+  };
+  std::vector<Input> inputs = definition_.inputs(float64);
+  if (has_ghosts) inputs.push_back({int32, {"atoms_and_ghosts"}});
+  const Program program = capture_function(differentiate, inputs);
+  return {program, exchange_width};
+}
+
+Evaluator::Evaluator(Definition given) : definition(std::move(given)) {
+  if (definition.tables) tabulated_.emplace(definition, with_tables(definition));
+}
+
+int64_t Evaluator::exchange_width() const {
+  const Derivative::Form& form = usual().form(true);
+  const std::lock_guard lock(probing_);
+  if (!is_proved_local_) require_local(definition, form.program);
+  is_proved_local_ = true;
+  return form.exchange_width;
+}
+
+// Ranks may choose differently, because both ways exchange the same values in the same order.
+const Derivative& Evaluator::way_for(const Surroundings& atoms) const {
+  if (!tabulated_ || atoms.vectors.size() == 0) return usual();
+  const Array squares = vecdot(atoms.vectors.detach(), atoms.vectors.detach());
+  const double shortest = *definition.tables->shortest;
+  return min(squares).item<double>() >= shortest * shortest ? *tabulated_ : exact_;
+}
+
+EdgeGradients Evaluator::run(const Call& call, const Surroundings& atoms, bool has_ghosts,
+                             const std::function<void(int64_t)>& progress) const {
+  const int64_t work = atoms.centres.size() + edges_for_an_atom * atoms.owned;
+  const int64_t factor = call.space() == Space::device ? device_chunk_factor : 1;
+  const int64_t chunks =
+      definition.edges_per_chunk == 0 ? 1 : ceil_div(work / factor, definition.edges_per_chunk);
+  // A chunk's neighbours are its ghosts. Such a potential uses that form at every size.
+  const bool is_part = has_ghosts || definition.edges_per_chunk > 0;
+  if (is_part) exchange_width();
+  const Program& program = way_for(atoms).form(is_part).program;
+  try {
+    if (chunks > 1) return run_in_chunks(call, program, atoms, chunks, progress);
+    EdgeGradients found = run_once(program, atoms, is_part);
+    if (progress) progress(atoms.owned);
+    return found;
+  } catch (const IndexError&) {
+    require_known_types(call.name(), atoms.types, std::ssize(definition.elements));
+    throw;
+  }
+}
+
+EdgeGradients Evaluator::run_once(const Program& program, const Surroundings& atoms,
+                                  bool has_ghosts) const {
+  std::vector<Array> inputs = atoms.inputs();
+  if (has_ghosts) inputs.push_back(atoms.types);
+  const std::vector<Array> results = program(inputs);
+  const bool is_doubted = !definition.doubt.empty() && results[1].size() > 0;
+  if (is_doubted && definition.refuses) throw ValueError(definition.doubt);
+  return {results.front(), results.back(), is_doubted ? definition.doubt : std::string()};
+}
+
+EdgeGradients Evaluator::run_in_chunks(const Call& call, const Program& program,
+                                       const Surroundings& atoms, int64_t chunks,
+                                       const std::function<void(int64_t)>& progress) const {
+  const Array starts = on_host(call, atoms.offsets);
+  const int64_t* offsets = data_of<int64_t>(starts);
+  const auto work_before = [&](int64_t atom) { return offsets[atom] + edges_for_an_atom * atom; };
+  const int64_t share = ceil_div(work_before(atoms.owned), chunks);
+
+  EdgeGradients all{
+      call.allocate({atoms.owned}, float64), call.allocate(atoms.vectors.shape(), float64), {}};
+  for (int64_t first = 0, end = 0; first < atoms.owned; first = end) {
+    while (end < atoms.owned && work_before(end) - work_before(first) < share) ++end;
+    // The last chunk takes any edges of ghosts, so that the program refuses them.
+    const Slice own = slice(first, end);
+    const Slice edges =
+        slice(offsets[first], end == atoms.owned ? atoms.centres.size() : offsets[end]);
+    Surroundings part = atoms;
+    part.centres = atoms.centres(edges) - first;
+    part.neighbours = atoms.neighbours(edges);
+    part.vectors = atoms.vectors(edges);
+    if (atoms.atom_parameters) part.atom_parameters = (*atoms.atom_parameters)(own);
+    part.first = first;
+    part.owned = end - first;
+    const EdgeGradients found = run_once(program, part, true);
+    all.energies.set({own}, found.energies);
+    all.gradients.set({edges}, found.gradients);
+    if (!found.warning.empty()) all.warning = found.warning;
+    if (progress) progress(end - first);
+  }
+  return all;
+}
+
+}  // namespace xp::detail::md

@@ -1,0 +1,207 @@
+// This file chooses which values become tables, and writes the energy again with look-ups in their
+// place. The graph shows which values follow from one edge alone. Which of those do not depend on
+// its direction is found by trial, since a length can be written in any number of ways.
+
+#include "md/tables/tabulation.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/capture.hpp"
+#include "md/tables/distance_table.hpp"
+#include "md/tables/edge_parts.hpp"
+#include "primitives/elementwise.hpp"
+#include "program/frame.hpp"
+#include "program/tracing.hpp"
+#include "xp/xp.hpp"
+
+namespace xp::detail::md {
+namespace {
+
+using program::ValueId;
+
+constexpr const char* tabulation_call = "xp::Potential::tabulated";
+constexpr int64_t trial_edges = 512;
+
+// These are in the units of Verdict::work, which is about one multiplication for each edge.
+constexpr int64_t work_of_a_table = 40;
+constexpr int64_t work_of_a_table_column = 14;
+constexpr int64_t work_of_a_costly_function = 6;
+// A table has about a hundred pieces, so past this many columns for all pairs it would leave even
+// the last cache far behind.
+constexpr int64_t most_columns = 50'000;
+
+// A table has a part for each type of the centre and of the neighbour, if it depends on that.
+struct TypePairs {
+  TypePairs(const Definition& definition, const Dependence& dependence)
+      : centres(dependence.needs_centre_type ? std::ssize(definition.elements) : 1),
+        neighbours(dependence.needs_neighbour_type ? std::ssize(definition.elements) : 1) {}
+
+  int64_t count() const { return centres * neighbours; }
+
+  int64_t centres;
+  int64_t neighbours;
+};
+
+class TableChooser {
+ public:
+  TableChooser(const Definition& definition, const EdgeParts& parts)
+      : definition_(definition), graph_(definition.energy), parts_(parts) {}
+
+  // Each value is best served by a table of its own, or by the best tables for its operands.
+  std::set<ValueId> chosen() const {
+    const std::vector<bool> is_radial = radial_values();
+    std::vector<std::set<ValueId>> best(graph_.operations.size());
+    std::vector<int64_t> savings(best.size());
+    std::set<ValueId> all;
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      std::set<ValueId>& inherited = is_radial[value] ? best[value] : all;
+      for (const ValueId operand : graph_[value].operands)
+        inherited.insert(best[operand].begin(), best[operand].end());
+      if (!is_radial[value]) continue;
+      savings[value] = saving_of(value);
+      int64_t saved_already = 0;
+      for (const ValueId table : inherited) saved_already += savings[table];
+      if (savings[value] > saved_already) inherited = {value};
+    }
+    return all;
+  }
+
+ private:
+  std::vector<bool> radial_values() const {
+    std::vector<ValueId> candidates;
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      if (parts_[value].kind == Dependence::Kind::edge) candidates.push_back(value);
+    }
+    Generator generator(1);
+    const auto uniform = [&] { return rand(generator, {trial_edges, 1}, {.dtype = float64}); };
+    const auto types = [&] {
+      return astype(uniform()(slice(), 0) * definition_.elements.size(), int32);
+    };
+    const double shortest = *definition_.tables->shortest;
+    const Array lengths = shortest + uniform() * (definition_.cutoff - shortest);
+    TrialEdges edges{{}, types(), types()};
+    const auto in_new_directions = [&] {
+      edges.vectors = lengths * normalize(randn(generator, {trial_edges, 3}, {.dtype = float64}));
+      return parts_.computed(candidates, edges);
+    };
+    const std::vector<Array> first = in_new_directions();
+    const std::vector<Array> second = in_new_directions();
+
+    std::vector<bool> is_radial(graph_.operations.size());
+    for (std::size_t k = 0; k < candidates.size(); ++k) {
+      const Array a = astype(first[k], float64);
+      const Array b = astype(second[k], float64);
+      is_radial[candidates[k]] =
+          all(abs(a - b) <= 1e-9 * abs(a) + 1e-13 * max(abs(a))).item<bool>();
+    }
+    return is_radial;
+  }
+
+  // Returns how much less work a table is than all that the value is computed from.
+  int64_t saving_of(ValueId value) const {
+    const auto& [dtype, shape] = graph_[value].type;
+    const program::RowLayout layout = *program::layout_of(shape);
+    if (!is_float(dtype) || !parts_[value].needs_vector || extent_of(shape, 0) != layout.length ||
+        layout.width() * TypePairs(definition_, parts_[value]).count() > most_columns)
+      return 0;
+    int64_t work = -work_of_a_table - work_of_a_table_column * layout.width();
+    const std::vector<bool> sources = parts_.behind({value});
+    for (ValueId source = 0; source <= value; ++source) {
+      if (!sources[source] || parts_[source].kind != Dependence::Kind::edge) continue;
+      const auto* map = graph_[source].as<primitives::Map>();
+      const bool is_costly = map != nullptr && traits(map->function).kernel == KernelKind::costly;
+      work += parts_.verdict(source).work * (is_costly ? work_of_a_costly_function : 1);
+    }
+    return work;
+  }
+
+  const Definition& definition_;
+  const program::Graph& graph_;
+  const EdgeParts& parts_;
+};
+
+DistanceTable table_of(const Definition& definition, const EdgeParts& parts, ValueId value) {
+  const TypePairs pairs(definition, parts[value]);
+  const auto sample = [&](const Array& distances) {
+    const int64_t count = distances.size();
+    const Array vectors =
+        distances(ellipsis, newaxis) * asarray(std::vector{0.48, 0.6, 0.64}, {.dtype = float64});
+    std::vector<Array> rows;
+    for (int64_t pair = 0; pair < pairs.count(); ++pair) {
+      const TrialEdges edges{vectors, full({count}, pair / pairs.neighbours, {.dtype = int32}),
+                             full({count}, pair % pairs.neighbours, {.dtype = int32})};
+      rows.push_back(reshape(parts.computed({value}, edges)[0], {count, -1}));
+    }
+    return stack(rows);
+  };
+  return {sample, *definition.tables, definition.cutoff};
+}
+
+Array looked_up(program::Frame& frame, const Definition& definition, const Dependence& dependence,
+                const DistanceTable& table, const ArrayType& type) {
+  const auto selected = [&](Array rows) {
+    for (const ValueId indices : *dependence.selections) rows = xp::take(rows, frame[indices], 0);
+    return rows;
+  };
+  const auto types_at = [&](EnergyInput end) {
+    return selected(xp::take(frame[types_input], frame[end], 0));
+  };
+  Array pairs = zeros({}, {.dtype = int32});
+  if (dependence.needs_centre_type)
+    pairs = types_at(centres_input) * TypePairs(definition, dependence).neighbours;
+  if (dependence.needs_neighbour_type) pairs = pairs + types_at(neighbours_input);
+  return reshape(table.looked_up(selected(frame[vectors_input]), pairs, type.dtype),
+                 frame.resolved(type.shape));
+}
+
+}  // namespace
+
+TableOptions completed(const TableOptions& options, const Definition& definition) {
+  return {options.tolerance.value_or(definition.dtype == float32 ? 1e-6 : 1e-8),
+          options.shortest.value_or(std::min(0.5, definition.cutoff / 4))};
+}
+
+program::Graph with_tables(const Definition& definition) {
+  const auto [tolerance, shortest] = *definition.tables;
+  if (!(*tolerance >= 1e-11 && *tolerance <= 1e-2))
+    fail<ValueError>(tabulation_call, "tolerance = ", Scalar(*tolerance),
+                     " is outside [1e-11, 0.01]");
+  if (!(*shortest >= 1e-3 * definition.cutoff && *shortest <= 0.9 * definition.cutoff)) {
+    fail<ValueError>(tabulation_call, "shortest = ", Scalar(*shortest),
+                     " must be from a thousandth to nine tenths of the cutoff");
+  }
+  const CaptureSwitch paused(nullptr);
+  const Scope on_host{Kokkos::DefaultHostExecutionSpace()};
+  const program::Graph& graph = definition.energy;
+  const EdgeParts parts(definition);
+  std::map<ValueId, DistanceTable> tables;
+  for (const ValueId value : TableChooser(definition, parts).chosen())
+    tables.emplace(value, table_of(definition, parts, value));
+  if (tables.empty()) {
+    fail<ValueError>(tabulation_call,
+                     "no part of this potential depends only on an edge's length and types, and "
+                     "costs more than a table would");
+  }
+
+  const auto energy = [&](const std::vector<Array>& inputs) {
+    const Call call(tabulation_call, {});
+    const program::Constants constants(graph);
+    program::Frame frame(call, graph, constants, inputs,
+                         {{"atoms", Extent::named("atoms")}, {"edges", Extent::named("edges")}});
+    for (ValueId value = graph.inputs; value < graph.size(); ++value) {
+      if (const auto table = tables.find(value); table != tables.end()) {
+        frame.set(value,
+                  looked_up(frame, definition, parts[value], table->second, graph[value].type));
+      } else if (graph[value].primitive) {
+        frame.evaluate(value, false);
+      }
+    }
+    Returned results;
+    for (const ValueId output : graph.outputs) results.arrays.push_back(frame[output]);
+    return results;
+  };
+  return program::traced(energy, definition.inputs(graph[vectors_input].type.dtype)).graph;
+}
+
+}  // namespace xp::detail::md
