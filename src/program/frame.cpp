@@ -144,6 +144,27 @@ void Frame::evaluate(ValueId value, bool spent) {
                           overwrites ? in_place_of(*operands[0]) : Placing()));
 }
 
+// The k-th true entry is the first at which the running count passes k.
+void Frame::select_together(const std::vector<ValueId>& values) {
+  if (values.size() == 1 || !call_.uses_device_kernels()) {
+    for (const ValueId value : values) evaluate(value, false);
+    return;
+  }
+  std::vector<Array> counts;
+  std::vector<Array> totals;
+  for (const ValueId value : values) {
+    const Array mask = cast_to((*this)[graph_[value].operands[0]], bool_);
+    counts.push_back(cumulative_sum(mask, {.dtype = int64, .include_initial = true}));
+    totals.push_back(counts.back()(slice(-1, {})));
+  }
+  const Array sizes = on_host(call_, concat(totals));
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const int64_t size = data_of<int64_t>(sizes)[k];
+    set(values[k], searchsorted(counts[k](slice(1, {})), iota(call_, size), {.side = "right"}));
+    sizes_.insert_or_assign(graph_[values[k]].found_size, size);
+  }
+}
+
 std::vector<Array> Frame::compute(const std::vector<ValueId>& wanted) {
   const std::vector<bool> needed = needed_for(graph_, wanted);
   std::vector<int> uses(needed.size());

@@ -53,6 +53,8 @@ class Frame {
 
   /// Applies one operation. It may overwrite its first operand if that is `spent`.
   void evaluate(ValueId value, bool spent);
+  /// Applies operations of the kind `true_positions`. A device waits once for all of their sizes.
+  void select_together(const std::vector<ValueId>& values);
   /// Applies, call by call, the operations that the wanted values need, and returns those values.
   std::vector<Array> compute(const std::vector<ValueId>& wanted);
 

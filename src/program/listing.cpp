@@ -33,19 +33,18 @@ std::string line_for(const Graph& graph, ValueId value) {
 void Plan::print(std::ostream& stream) const {
   const auto regions =
       std::ranges::count_if(steps_, [](const Step& step) { return step.region != nullptr; });
+  std::size_t calls = 0;
+  for (const Step& step : steps_) calls += step.calls().size();
   stream << join({"xp::Program: ", regions,
-                  regions == 1 ? " streamed region and " : " streamed regions and ",
-                  std::ssize(steps_) - regions,
-                  std::ssize(steps_) - regions == 1 ? " single call\n" : " single calls\n"});
+                  regions == 1 ? " streamed region and " : " streamed regions and ", calls,
+                  calls == 1 ? " single call\n" : " single calls\n"});
   for (ValueId value = 0; value < graph_.size(); ++value) {
     if (!graph_[value].primitive) stream << line_for(graph_, value) << '\n';
   }
   for (const Step& step : steps_) {
-    if (!step.region) {
-      stream << line_for(graph_, step.value) << "  # not streamed: " << verdicts_[step.value].reason
-             << '\n';
-      continue;
-    }
+    for (const ValueId call : step.calls())
+      stream << line_for(graph_, call) << "  # not streamed: " << verdicts_[call].reason << '\n';
+    if (!step.region) continue;
     const RegionOutline& outline = step.region->outline();
     const StreamCode& code = step.region->code(Machine::host);
     stream << join({"stream along ", outline.length, ", for ", names_of(outline.results),

@@ -1,9 +1,11 @@
 #include "program/plan.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/capture.hpp"
+#include "primitives/searching.hpp"
 #include "program/deferred_checks.hpp"
 #include "program/passes/simplify.hpp"
 #include "xp/tape.hpp"
@@ -48,9 +50,16 @@ void Plan::take_steps(Partition partition) {
       steps_.push_back(
           {.region = std::make_unique<StreamedRegion>(std::move(*outline), std::move(rows))});
     } else {
-      steps_.push_back({std::get<ValueId>(step)});
+      add_call(std::get<ValueId>(step));
     }
   }
+}
+
+void Plan::add_call(ValueId value) {
+  if (graph_[value].as<primitives::TruePositions>() == nullptr) return steps_.push_back({value});
+  const bool joins = !steps_.empty() && !steps_.back().selections.empty() &&
+                     std::ranges::count(steps_.back().selections, graph_[value].operands[0]) == 0;
+  (joins ? steps_.back() : steps_.emplace_back()).selections.push_back(value);
 }
 
 void Plan::find_last_uses() {
@@ -58,11 +67,10 @@ void Plan::find_last_uses() {
   for (const ValueId output : graph_.outputs) is_used_later[output] = true;
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
     // A result that nothing reads from memory goes at once.
-    std::vector<ValueId> values =
-        step->region ? step->region->operands(graph_) : graph_[step->value].operands;
-    for (const ValueId result :
-         step->region ? step->region->outline().results : std::vector{step->value})
-      values.push_back(result);
+    std::vector<ValueId> values = step->region ? step->region->outline().results : step->calls();
+    if (step->region) std::ranges::copy(step->region->operands(graph_), std::back_inserter(values));
+    for (const ValueId call : step->calls())
+      std::ranges::copy(graph_[call].operands, std::back_inserter(values));
     for (const ValueId value : values) {
       if (!is_used_later[value]) step->released.push_back(value);
       is_used_later[value] = true;
@@ -74,6 +82,8 @@ bool Plan::run_steps(Frame& frame) const {
   for (const Step& step : steps_) {
     if (step.region) {
       if (!step.region->run(frame)) return false;
+    } else if (!step.selections.empty()) {
+      frame.select_together(step.selections);
     } else {
       const std::vector<ValueId>& operands = graph_[step.value].operands;
       const bool is_spent = !operands.empty() && std::ranges::count(operands, operands[0]) == 1 &&

@@ -26,13 +26,19 @@ class Plan {
 
  private:
   struct Step {
-    /// A step is either one operation or a region.
+    /// A step is one operation, a region, or selections by masks, whose sizes are found together.
     ValueId value = no_value;
     std::unique_ptr<const StreamedRegion> region = nullptr;
+    std::vector<ValueId> selections = {};
     std::vector<ValueId> released = {};
+
+    std::vector<ValueId> calls() const {
+      return value != no_value ? std::vector{value} : selections;
+    }
   };
 
   void take_steps(Partition partition);
+  void add_call(ValueId value);
   void find_last_uses();
   bool run_steps(Frame& frame) const;
   [[noreturn]] void throw_noted_fault(Frame frame) const;

@@ -76,7 +76,7 @@ HWY_INLINE void read_lanes(const Tile& tile, const StreamPlace& place, const T* 
         const T* from[n];
         for (int k = 0; k < n; ++k) {
           from[k] = address(lane + k);
-          prefetch(from[k], 2 * stream_block * sizeof(T));
+          prefetch_later_block(from[k]);
         }
         // The last square overlaps the one before it.
         for (int next = 0; next < count; next += n) {

@@ -61,6 +61,12 @@ HWY_INLINE void by_few_columns(int first, int count, const Body& body) {
   if (count - first == 1) body(std::integral_constant<int, 1>(), first);
 }
 
+/// A wide row is moved a block at a time, and this asks for every line of the block after next.
+template <class T>
+HWY_INLINE void prefetch_later_block(const T* block) {
+  prefetch_run(block, 2 * stream_block * sizeof(T), stream_block * sizeof(T));
+}
+
 /// Copies elements between a row and memory, where they may be unaligned and of another type.
 template <class T>
 HWY_INLINE void copy_lanes(T* to, const T* from, int count) {

@@ -24,6 +24,8 @@ void store_rows(const Tile& tile, T* base, int64_t step, const uint32_t* sources
     const Square<T> d;
     constexpr int n = lanes<Square<T>>;
     for (; count >= n && done + n <= tile.count; done += n) {
+      for (int k = 0; k < n && step > stream_block; ++k)
+        prefetch_later_block(base + (done + k) * step);
       for (int next = 0; next < count; next += n) {
         const int column = std::min(next, count - n);
         hn::Vec<Square<T>> v[n];
@@ -139,7 +141,7 @@ void scatter_lanes(const Tile& tile, const ScatterTarget<T> target, const int64_
     T* to[n];
     for (int k = 0; k < n; ++k) {
       to[k] = indices[lane + k] < 0 ? discarded : target(indices[lane + k]);
-      prefetch(to[k], 2 * stream_block * sizeof(T));
+      prefetch_later_block(to[k]);
     }
     for (int column = 0; column < in_squares; column += n) {
       hn::Vec<Square<T>> v[n];

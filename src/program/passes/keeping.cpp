@@ -13,6 +13,8 @@ namespace {
 
 // A value is dear if this much arithmetic lies behind each of its elements.
 constexpr int64_t dear_work = 64;
+// Storing an element and reading it again takes about as long as this much arithmetic.
+constexpr int64_t work_of_reading_back = 10;
 // In a loop whose every turn needs a sum over the turn before, each region would go back to the
 // start. So the value that one turn hands to the next is kept once the turns weigh this much.
 constexpr int most_recomputed_weight = 9;
@@ -47,6 +49,25 @@ class Keeper {
     keep_where([&](ValueId value, const Levels& levels) {
       return multiplies(value) && is_needed_later(value, levels) &&
              width(value) <= widest_source[value];
+    });
+  }
+
+  // Where a single call takes wide rows, as attention's products do, memory grows with the axis
+  // anyway. A product that is no wider is then read back several times as fast as it is computed.
+  void keep_products_beside_calls() {
+    std::map<int64_t, int64_t> widest_handed_over;
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      for (const ValueId operand : graph_[value].operands) {
+        if (staging_.streams(value) || !staging_.has_rows(operand)) continue;
+        int64_t& widest = widest_handed_over[staging_.verdicts[operand].length->code()];
+        widest = std::max(widest, width(operand));
+      }
+    }
+    keep_where([&](ValueId value, const Levels& levels) {
+      const Verdict& verdict = staging_.verdicts[value];
+      return multiplies(value) && is_needed_later(value, levels) &&
+             verdict.work >= work_of_reading_back * width(value) &&
+             width(value) <= widest_handed_over[verdict.length->code()];
     });
   }
 
@@ -180,6 +201,7 @@ class Keeper {
 void keep_some_values(Staging& staging) {
   Keeper keeper(staging);
   keeper.keep_products_of_sums();
+  keeper.keep_products_beside_calls();
   keeper.keep_dear_values_of_atoms();
   keeper.keep_some_turns_of_loops();
   keeper.keep_some_layers_of_deep_networks();

@@ -30,7 +30,7 @@ class Partitioner : Staging {
     assign_levels();
     keep_some_values(*this);
     std::map<int, std::vector<ValueId>> by_level;
-    for (ValueId value = 0; value < graph.size(); ++value) {
+    for (const ValueId value : order_) {
       if (graph[value].primitive && facts[value].is_stored)
         by_level[facts[value].level].push_back(value);
     }
@@ -72,23 +72,83 @@ class Partitioner : Staging {
     }
   }
 
+  // A device waits for each size that depends on data, but only once for all that it finds at one
+  // time. So sizes that need equally many others first are found together, at the latest level of
+  // any.
   void assign_levels() {
-    std::map<std::string, ValueId> finders;
+    std::vector<int> sizes_before(facts.size());
     for (ValueId value = 0; value < graph.size(); ++value) {
-      const Operation& operation = graph[value];
-      int& level = facts[value].level;
-      for_operands(value, [&](ValueId operand, bool is_inline) {
-        level = std::max(level, facts[operand].level + (streams(operand) && !is_inline ? 1 : 0));
+      for_sources(value, [&](ValueId source) {
+        sizes_before[value] =
+            std::max(sizes_before[value], sizes_before[source] + (finds_size(source) ? 1 : 0));
       });
-      if (!operation.found_size.empty()) finders.emplace(operation.found_size, value);
-      if (!operation.has_symbolic_attributes || finders.empty()) continue;
-      with_sizes_changed(operation.primitive->attributes(), [&](Extent size) {
-        for (const std::string& name : size.names()) {
-          if (finders.contains(name)) level = std::max(level, facts[finders.at(name)].level);
-        }
-        return size;
-      });
+      if (finds_size(value)) finders_.emplace(graph[value].found_size, value);
+      order_.push_back(value);
     }
+    const auto round_of = [&](ValueId value) {
+      return std::pair(sizes_before[value], finds_size(value));
+    };
+    std::ranges::stable_sort(order_, {}, round_of);
+    for (auto first = order_.begin(); first != order_.end();) {
+      const auto end =
+          std::ranges::upper_bound(first, order_.end(), round_of(*first), {}, round_of);
+      int latest = 0;
+      for (auto value = first; value != end; ++value)
+        latest = std::max(latest, assign_level(*value));
+      for (; first != end; ++first) {
+        if (finds_size(*first)) facts[*first].level = latest;
+      }
+    }
+  }
+
+  bool finds_size(ValueId value) const { return !graph[value].found_size.empty(); }
+
+  // Visits the operands, and the operations that find the sizes in its attributes.
+  void for_sources(ValueId value, FunctionRef<void(ValueId)> visit) const {
+    const Operation& operation = graph[value];
+    std::ranges::for_each(operation.operands, visit);
+    if (!operation.has_symbolic_attributes || finders_.empty()) return;
+    with_sizes_changed(operation.primitive->attributes(), [&](Extent size) {
+      for (const std::string& name : size.names()) {
+        if (finders_.contains(name)) visit(finders_.at(name));
+      }
+      return size;
+    });
+  }
+
+  int assign_level(ValueId value) {
+    int& level = facts[value].level;
+    for_sources(value, [&](ValueId source) { level = std::max(level, facts[source].level); });
+    const ValueId start = sum_continued_by(value);
+    int position = 0;
+    for_operands(value, [&](ValueId operand, bool is_inline) {
+      const bool may_share_level = position++ == 0 && operand == start;
+      if (streams(operand) && !is_inline && !may_share_level)
+        level = std::max(level, facts[operand].level + 1);
+    });
+    if (start != no_value && facts[start].level == level && !takes_turn_after(start, value))
+      ++level;
+    return level;
+  }
+
+  // Returns the sum that a scatter starts from, if that ends a region along another axis.
+  ValueId sum_continued_by(ValueId value) const {
+    if (!verdicts[value].is_sink || verdicts[value].whole_operand != 0) return no_value;
+    const ValueId start = graph[value].operands[0];
+    return verdicts[start].is_sink && verdicts[start].length != verdicts[value].length ? start
+                                                                                       : no_value;
+  }
+
+  // The gradients of several selections from one array are scattered into it one after another.
+  // Their regions can share a level, and so their forward passes, if they run in that order. A
+  // region that another already follows cannot be put later, which also rules out cycles.
+  bool takes_turn_after(ValueId start, ValueId value) {
+    Turn& later = turns_[{facts[value].level, verdicts[value].length->code()}];
+    Turn& earlier = turns_[{facts[start].level, verdicts[start].length->code()}];
+    if (later.is_followed && later.number <= earlier.number) return false;
+    earlier.is_followed = true;
+    later.number = std::max(later.number, earlier.number + 1);
+    return true;
   }
 
   RegionOutline outline_for(int level, std::vector<ValueId> results) const {
@@ -130,6 +190,10 @@ class Partitioner : Staging {
       });
       (region != regions.end() ? *region : regions.emplace_back()).push_back(value);
     }
+    for (std::vector<ValueId>& results : regions) std::ranges::sort(results);
+    std::ranges::stable_sort(regions, {}, [&](const std::vector<ValueId>& results) {
+      return turns_[{level, verdicts[results[0]].length->code()}].number;
+    });
     for (std::size_t k = 0; k < regions.size() && rows_ <= most_planned_rows; ++k) {
       RegionOutline outline = outline_for(level, std::move(regions[k]));
       for (const ValueId member : outline.members)
@@ -138,6 +202,16 @@ class Partitioner : Staging {
     }
   }
 
+  struct Turn {
+    int number = 0;
+    bool is_followed = false;
+  };
+
+  // This lists the values with those that find sizes side by side, and each after its sources.
+  std::vector<ValueId> order_;
+  std::map<std::string, ValueId> finders_;
+  // A region is known by its level and its length.
+  std::map<std::pair<int, int64_t>, Turn> turns_;
   decltype(Partition::steps) steps_;
   int64_t rows_ = 0;
 };
