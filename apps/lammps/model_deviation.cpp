@@ -20,7 +20,7 @@ namespace {
 // For (things, models, components), this gives each thing's root-mean-square distance from the
 // models' mean.
 xp::Array spread_of(const xp::Array& values, const std::optional<double>& floor) {
-  const xp::Array spread = xp::sqrt(xp::sum(xp::var(values, {.axis = 1}), {.axis = 1}));
+  xp::Array spread = xp::sqrt(xp::sum(xp::var(values, {.axis = 1}), {.axis = 1}));
   if (!floor) return spread;
   return spread / (xp::linalg::vector_norm(xp::mean(values, {.axis = 1}), {.axis = 1}) + *floor);
 }

@@ -186,13 +186,8 @@ void PairPotential::init_style() {
   PairXP::init_style();
   update_host(TAG_MASK | TYPE_MASK);
   first_type_ = type_of_first_atom();
+  has_found_sources_ = false;
   if (comm->me == 0 && !std::exchange(has_checked_masses_, true)) warn_about_masses();
-}
-
-void PairPotential::setup() {
-  PairXP::setup();
-  models_[0].frame_source.find();
-  models_[0].atom_source.find();
 }
 
 double PairPotential::prepare_pair(int /*i*/, int /*j*/) {
@@ -205,7 +200,7 @@ void* PairPotential::extract(const char* name, int& rank) {
 }
 
 // A many-body energy has no share for a pair of types, so all pairs must have one factor.
-double PairPotential::scale() const {
+double PairPotential::common_scale() const {
   std::optional<double> common;
   for (int i = 1; i <= atom->ntypes; ++i) {
     for (int j = i; j <= atom->ntypes; ++j) {
@@ -222,21 +217,30 @@ double PairPotential::scale() const {
 }
 
 xp::EdgeGradients PairPotential::gradients_of(Model& model, const Surroundings& atoms) {
-  if (!model.type_table) model.type_table = beside(atoms.types, xp::asarray(model.types));
-  xp::EdgeGradients found = model.potential.edge_gradients(
-      xp::take(*model.type_table, atoms.types, 0, {xp::Indices::unchecked}), atoms.graph,
+  // A plain style has its atoms on the host, but its model is worth taking to any device.
+  const xp::Array types =
+      kokkosable != 0 ? atoms.types : xp::asarray(Kokkos::DefaultExecutionSpace(), atoms.types);
+  if (!model.type_table) model.type_table = beside(types, xp::asarray(model.types));
+  const xp::EdgeGradients found = model.potential.edge_gradients(
+      xp::take(*model.type_table, types, 0, {xp::Indices::unchecked}), atoms.graph,
       {.owned = atom->nlocal,
        .forward = [this](const xp::Array& rows) { forward_to_ghosts(rows); },
        .reverse = [this](const xp::Array& rows) { reverse_from_ghosts(rows); },
        .frame_parameters = frame_parameters_,
        .atom_parameters = atom_parameters_,
-       .first_type = model.types[first_type_]});
+       .first_type = model.types[first_type_],
+       .on_any_rank =
+           [this](bool here) {
+             int anywhere = here ? 1 : 0;
+             MPI_Allreduce(MPI_IN_PLACE, &anywhere, 1, MPI_INT, MPI_MAX, world);
+             return anywhere != 0;
+           }});
   if (!found.warning.empty()) warning_ = found.warning;
-  return found;
+  return {beside(atoms.types, found.energies), beside(atoms.types, found.gradients), {}};
 }
 
 Evaluation PairPotential::evaluate(const Surroundings& atoms) {
-  const double factor = scale() * energy_unit_;
+  const double factor = scale_ * energy_unit_;
   const xp::EdgeGradients found = gradients_of(models_[0], atoms);
   if (deviation_ && deviation_->is_due()) write_deviation(atoms, found.gradients);
 
@@ -270,7 +274,13 @@ void PairPotential::write_deviation(const Surroundings& atoms, const xp::Array& 
 }
 
 void PairPotential::compute(int eflag, int vflag) {
-  const Model& first = models_[0];
+  scale_ = common_scale();
+  Model& first = models_[0];
+  // The computes and fixes are ready only after init_style, and `rerun` calls no setup.
+  if (!std::exchange(has_found_sources_, true)) {
+    first.frame_source.find();
+    first.atom_source.find();
+  }
   if (first.frame_source.reads_lammps() || first.atom_source.reads_lammps()) update_host(ALL_MASK);
   frame_parameters_ = first.frame_source.values();
   atom_parameters_ = first.atom_source.values();

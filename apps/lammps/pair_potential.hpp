@@ -21,7 +21,6 @@ class PairPotential : public PairXP {
   void settings(int count, char** words) override;
   void coeff(int count, char** words) override;
   void init_style() override;
-  void setup() override;
   void compute(int eflag, int vflag) override;
   void* extract(const char* name, int& rank) override;
 
@@ -36,7 +35,7 @@ class PairPotential : public PairXP {
     ParameterSource atom_source;
     /// This has the potential's type for each of LAMMPS's, and 0 for one that is NULL.
     std::vector<int> types = {};
-    /// This is the same, where the atoms are.
+    /// This is the same, where the model runs.
     std::optional<xp::Array> type_table = std::nullopt;
   };
 
@@ -44,7 +43,7 @@ class PairPotential : public PairXP {
   std::vector<std::string> elements_in(int count, char** words) const;
   int type_of_first_atom() const;
   void warn_about_masses() const;
-  double scale() const;
+  double common_scale() const;
   xp::EdgeGradients gradients_of(Model& model, const Surroundings& atoms);
   void write_deviation(const Surroundings& atoms, const xp::Array& first_gradients);
   void report_warning();
@@ -57,12 +56,14 @@ class PairPotential : public PairXP {
   double energy_unit_ = 1;
   /// fix adapt writes into this table, with an entry for each pair of types.
   double** scales_ = nullptr;
+  double scale_ = 1;
   int first_type_ = 1;
   std::optional<xp::Array> frame_parameters_;
   std::optional<xp::Array> atom_parameters_;
   std::string warning_;
   bool has_warned_ = false;
   bool has_checked_masses_ = false;
+  bool has_found_sources_ = false;
 };
 
 /// This is the same style, under the name that it has for DeePMD models.

@@ -6,6 +6,7 @@
 #include <fix.h>
 #include <modify.h>
 
+#include <tuple>
 #include <utility>
 #include <xp/xp.hpp>
 
@@ -86,12 +87,19 @@ void ParameterSource::append_computed(std::vector<double>& numbers) const {
 std::optional<xp::Array> ParameterSource::values() const {
   if (setting_.from == ParameterSetting::From::nowhere) return std::nullopt;
   std::vector<double> numbers = setting_.numbers;
-  if (compute_ != nullptr) append_computed(numbers);
+  if (compute_ != nullptr) {
+    // The velocities are at the half step, so the pressure must not take this for the step's value.
+    auto stamps =
+        std::tie(compute_->invoked_scalar, compute_->invoked_vector, compute_->invoked_peratom);
+    const std::tuple<LAMMPS_NS::bigint, LAMMPS_NS::bigint, LAMMPS_NS::bigint> before = stamps;
+    append_computed(numbers);
+    stamps = before;
+  }
   for (int k = 0; fix_ != nullptr && k < count_; ++k)
     numbers.push_back(setting_.first_entry == 0
                           ? fix_->compute_scalar()
                           : fix_->compute_vector(setting_.first_entry - 1 + k));
-  const xp::Array flat =
+  xp::Array flat =
       xp::asarray(Kokkos::DefaultHostExecutionSpace(), numbers, {.dtype = xp::float64});
   if (kind_ == Kind::frame) return flat;
   const xp::Shape shape{atom->nlocal, count_};

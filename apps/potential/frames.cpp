@@ -103,10 +103,12 @@ Frames::Frames(const Options& options, const xp::Potential& potential)
 
 md::FrameRequest Frames::request() const {
   using enum md::FrameRequest::LabelUse;
-  return {options_.frames - std::ssize(frames_), options_.reads_labels ? optional : ignored,
+  return {options_.frames - std::ssize(frames_),
+          options_.reads_labels ? optional : ignored,
           options_.frame_parameters.empty() ? potential_.frame_parameters() : 0,
           options_.atom_parameters.empty() ? potential_.atom_parameters() : 0,
-          options_.label_prefix};
+          options_.label_prefix,
+          !options_.types.empty()};
 }
 
 void Frames::read_file() {
@@ -114,6 +116,12 @@ void Frames::read_file() {
   std::istringstream text(text_of(path));
   if (!md::is_xyz(path, text.view())) return read_data_file(text);
   md::NamedFrames found = md::read_xyz(text, path, request());
+  const auto has_labels = [](const md::Frame& frame) { return !frame.labels.empty(); };
+  if (options_.reads_labels && options_.label_prefix &&
+      std::ranges::none_of(found.frames, has_labels))
+    md::refuse_file(
+        path, "has no energy, forces, virial or stress whose key starts with the --label-prefix " +
+                  md::in_quotes(*options_.label_prefix));
   const md::TypeMapping mapping =
       md::map_species({path, types_in(found.frames), options_.types}, found.names, potential_);
   add(path, std::move(found.frames), mapping);

@@ -14,7 +14,7 @@ void LabelErrors::Sums::add(double error) {
 
 void LabelErrors::add(const md::Frame& frame, const Results& results) {
   const md::Labels& labels = frame.labels;
-  if (!labels.energy && labels.forces.empty() && !labels.virial) return;
+  if (labels.empty()) return;
   ++frames_;
   const auto atoms = static_cast<double>(frame.system.ids.size());
   if (labels.energy) {
@@ -30,6 +30,7 @@ void LabelErrors::add(const md::Frame& frame, const Results& results) {
     const double error = numbers_in(results, "virial")[k] - (*labels.virial)[k];
     virial_.add(error);
     virial_per_atom_.add(error / atoms);
+    if (has_volume(frame.system.box)) stress_.add(error / volume(frame.system.box));
   }
 }
 
@@ -50,6 +51,7 @@ void LabelErrors::print(std::ostream& out, const std::string& subject) const {
   print_pair("Force ", "", force_, " eV/A\n");
   print_pair("Virial", "", virial_, " eV\n");
   print_pair("Virial", "/Natoms", virial_per_atom_, " eV\n");
+  print_pair("Stress", "", stress_, " eV/A^3\n");
   out << text.str();
 }
 

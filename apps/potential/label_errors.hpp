@@ -31,6 +31,7 @@ class LabelErrors {
   Sums force_;
   Sums virial_;
   Sums virial_per_atom_;
+  Sums stress_;
 };
 
 }  // namespace xp_apps

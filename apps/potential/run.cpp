@@ -137,7 +137,8 @@ class ErrorReport {
     all_.add(frame, results);
     if (number + 1 < sources_[source_].end) return;
     std::exchange(own_, {}).print(std::cout, sources_[source_].path);
-    if (++source_ == sources_.size() && source_ > 1) all_.print(std::cout, "all systems");
+    ++source_;
+    if (source_ == sources_.size() && source_ > 1) all_.print(std::cout, "all systems");
   }
 
  private:

@@ -10,6 +10,8 @@ add_library(xp_md
   structures/system_folder.cpp
   tables/distance_table.cpp
   tables/edge_parts.cpp
+  tables/factoring.cpp
+  tables/postponed_products.cpp
   tables/tabulation.cpp
   $<TARGET_OBJECTS:xp_md_text>)
 # The readers of text never see Kokkos.
@@ -47,7 +49,7 @@ set_target_properties(xp_md PROPERTIES
   EXPORT_NAME md
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  INSTALL_RPATH $ORIGIN
+  INSTALL_RPATH "$ORIGIN;${XP_KOKKOS_RPATH}"
   INSTALL_RPATH_USE_LINK_PATH ON)
 foreach(target xp_md xp_md_text)
   target_compile_features(${target} PUBLIC cxx_std_20)

@@ -1,11 +1,12 @@
 #include "md/evaluator.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "md/ghost_form.hpp"
 #include "md/tables/tabulation.hpp"
 #include "primitives/composition.hpp"
-#include "xp/tape.hpp"
+#include "xp/xp.hpp"
 
 namespace xp::detail::md {
 namespace {
@@ -18,7 +19,8 @@ constexpr int64_t edges_for_an_atom = 8;
 // Looking the types up makes a run refuse one that is out of range, negative ones included.
 Array checked_types(const Array& types, int64_t count) {
   const Call call("xp::Potential", {{"types", &types}});
-  return take(cast_to(iota(call, count), int32), {where(types < 0, count, types)}, 0, {}, {});
+  return detail::take(cast_to(iota(call, count), int32), {where(types < 0, count, types)}, 0, {},
+                      {});
 }
 
 void require_known_types(const char* call, const Array& types, int64_t count) {
@@ -32,7 +34,7 @@ void require_known_types(const char* call, const Array& types, int64_t count) {
 }  // namespace
 
 std::vector<Array> Surroundings::inputs() const {
-  std::vector<Array> all{types(slice(first, first + owned)), centres, neighbours, vectors};
+  std::vector<Array> all{types, centres, neighbours, vectors};
   for (const std::optional<Array>& more : {frame_parameters, atom_parameters, first_type}) {
     if (more) all.push_back(*more);
   }
@@ -78,24 +80,32 @@ Evaluator::Evaluator(Definition given) : definition(std::move(given)) {
 }
 
 int64_t Evaluator::exchange_width() const {
-  const Derivative::Form& form = usual().form(true);
+  const Derivative::Form& exact = exact_.form(true);
   const std::lock_guard lock(probing_);
-  if (!is_proved_local_) require_local(definition, form.program);
+  if (!is_proved_local_) require_local(definition, exact);
   is_proved_local_ = true;
-  return form.exchange_width;
+  return std::max(exact.exchange_width, usual().form(true).exchange_width);
 }
 
-// Ranks may choose differently, because both ways exchange the same values in the same order.
+// The two ways may exchange other values, or in another order, so the ranks must choose alike.
 const Derivative& Evaluator::way_for(const Surroundings& atoms) const {
-  if (!tabulated_ || atoms.vectors.size() == 0) return usual();
-  const Array squares = vecdot(atoms.vectors.detach(), atoms.vectors.detach());
+  if (!tabulated_) return exact_;
+  const bool must_agree = atoms.on_any_rank != nullptr && exchange_width() > 0;
+  if (must_agree && !*atoms.on_any_rank) {
+    fail<ValueError>("xp::Potential::edge_gradients",
+                     "a potential that has tables and exchanges values needs `on_any_rank`");
+  }
+  const Array vectors = atoms.vectors.detach();
   const double shortest = *definition.tables->shortest;
-  return min(squares).item<double>() >= shortest * shortest ? *tabulated_ : exact_;
+  const bool is_below_range =
+      vectors.size() > 0 && !(min(vecdot(vectors, vectors)).item<double>() >= shortest * shortest);
+  return (must_agree ? (*atoms.on_any_rank)(is_below_range) : is_below_range) ? exact_
+                                                                              : *tabulated_;
 }
 
 EdgeGradients Evaluator::run(const Call& call, const Surroundings& atoms, bool has_ghosts,
                              const std::function<void(int64_t)>& progress) const {
-  const int64_t work = atoms.centres.size() + edges_for_an_atom * atoms.owned;
+  const int64_t work = atoms.centres.size() + edges_for_an_atom * atoms.types.size();
   const int64_t factor = call.space() == Space::device ? device_chunk_factor : 1;
   const int64_t chunks =
       definition.edges_per_chunk == 0 ? 1 : ceil_div(work / factor, definition.edges_per_chunk);
@@ -106,10 +116,10 @@ EdgeGradients Evaluator::run(const Call& call, const Surroundings& atoms, bool h
   try {
     if (chunks > 1) return run_in_chunks(call, program, atoms, chunks, progress);
     EdgeGradients found = run_once(program, atoms, is_part);
-    if (progress) progress(atoms.owned);
+    if (progress) progress(atoms.types.size());
     return found;
   } catch (const IndexError&) {
-    require_known_types(call.name(), atoms.types, std::ssize(definition.elements));
+    require_known_types(call.name(), atoms.all_types, std::ssize(definition.elements));
     throw;
   }
 }
@@ -117,7 +127,7 @@ EdgeGradients Evaluator::run(const Call& call, const Surroundings& atoms, bool h
 EdgeGradients Evaluator::run_once(const Program& program, const Surroundings& atoms,
                                   bool has_ghosts) const {
   std::vector<Array> inputs = atoms.inputs();
-  if (has_ghosts) inputs.push_back(atoms.types);
+  if (has_ghosts) inputs.push_back(atoms.all_types);
   const std::vector<Array> results = program(inputs);
   const bool is_doubted = !definition.doubt.empty() && results[1].size() > 0;
   if (is_doubted && definition.refuses) throw ValueError(definition.doubt);
@@ -129,29 +139,43 @@ EdgeGradients Evaluator::run_in_chunks(const Call& call, const Program& program,
                                        const std::function<void(int64_t)>& progress) const {
   const Array starts = on_host(call, atoms.offsets);
   const int64_t* offsets = data_of<int64_t>(starts);
-  const auto work_before = [&](int64_t atom) { return offsets[atom] + edges_for_an_atom * atom; };
-  const int64_t share = ceil_div(work_before(atoms.owned), chunks);
+  const int64_t owned = atoms.types.size();
+  if (offsets[owned] < atoms.centres.size())
+    fail<IndexError>(call.name(), "the graph has edges whose centre is not one of the owned atoms");
+  // A potential that pads each atom's edges to the longest list wastes least if they are alike.
+  const auto count_of = [&](int64_t atom) { return offsets[atom + 1] - offsets[atom]; };
+  std::vector<int64_t> order(static_cast<std::size_t>(owned));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, count_of);
+  const int64_t share = ceil_div(atoms.centres.size() + edges_for_an_atom * owned, chunks);
 
-  EdgeGradients all{
-      call.allocate({atoms.owned}, float64), call.allocate(atoms.vectors.shape(), float64), {}};
-  for (int64_t first = 0, end = 0; first < atoms.owned; first = end) {
-    while (end < atoms.owned && work_before(end) - work_before(first) < share) ++end;
-    // The last chunk takes any edges of ghosts, so that the program refuses them.
-    const Slice own = slice(first, end);
-    const Slice edges =
-        slice(offsets[first], end == atoms.owned ? atoms.centres.size() : offsets[end]);
+  EdgeGradients all{filled_with(call, {owned}, float64, 0),
+                    filled_with(call, atoms.vectors.shape(), float64, 0),
+                    {}};
+  for (auto next = order.begin(); next != order.end();) {
+    std::vector<int64_t> members;
+    std::vector<int64_t> edges;
+    std::vector<int32_t> centres;
+    for (;
+         next != order.end() && std::ssize(edges) + edges_for_an_atom * std::ssize(members) < share;
+         ++next) {
+      for (int64_t edge = offsets[*next]; edge < offsets[*next + 1]; ++edge) edges.push_back(edge);
+      centres.resize(edges.size(), static_cast<int32_t>(members.size()));
+      members.push_back(*next);
+    }
+    const Array own = asarray(members, {.dtype = int64});
+    const Array own_edges = asarray(edges, {.dtype = int64});
     Surroundings part = atoms;
-    part.centres = atoms.centres(edges) - first;
-    part.neighbours = atoms.neighbours(edges);
-    part.vectors = atoms.vectors(edges);
-    if (atoms.atom_parameters) part.atom_parameters = (*atoms.atom_parameters)(own);
-    part.first = first;
-    part.owned = end - first;
+    part.types = take_valid(atoms.types, own, 0);
+    part.centres = asarray(centres, {.dtype = int32});
+    part.neighbours = take_valid(atoms.neighbours, own_edges, 0);
+    part.vectors = take_valid(atoms.vectors, own_edges, 0);
+    if (atoms.atom_parameters) part.atom_parameters = take_valid(*atoms.atom_parameters, own, 0);
     const EdgeGradients found = run_once(program, part, true);
-    all.energies.set({own}, found.energies);
-    all.gradients.set({edges}, found.gradients);
+    add_at(all.energies, own, found.energies, {Indices::unchecked});
+    add_at(all.gradients, own_edges, found.gradients, {Indices::unchecked});
     if (!found.warning.empty()) all.warning = found.warning;
-    if (progress) progress(end - first);
+    if (progress) progress(own.size());
   }
   return all;
 }

@@ -12,11 +12,10 @@ namespace xp::detail::md {
 
 /// The operands of one evaluation, which are checked, and all in the memory of its call.
 struct Surroundings {
-  /// These are int32, for all atoms. Of those, `owned` from `first` on have energies and edges, and
-  /// the centres count from there.
+  /// These are int32: for the owned atoms, which have energies and are the centres, and for all
+  /// atoms, any of which may be a neighbour.
   Array types;
-  int64_t first;
-  int64_t owned;
+  Array all_types;
   /// The offsets may be anywhere. The other three are as the energy takes them, in float64.
   Array offsets;
   Array centres;
@@ -26,6 +25,8 @@ struct Surroundings {
   std::optional<Array> frame_parameters = std::nullopt;
   std::optional<Array> atom_parameters = std::nullopt;
   std::optional<Array> first_type = std::nullopt;
+  /// This is that of the Subdomain, where there are other ranks.
+  const std::function<bool(bool)>* on_any_rank = nullptr;
 
   /// Returns the inputs of the energy for the owned atoms.
   std::vector<Array> inputs() const;
@@ -83,6 +84,6 @@ class Evaluator {
 
 /// Throws a ValueError unless a trial structure gets the same energies alone and with ghosts, from
 /// `with_ghosts`, as it does beside other atoms that are out of its reach.
-void require_local(const Definition& definition, const Program& with_ghosts);
+void require_local(const Definition& definition, const Derivative::Form& with_ghosts);
 
 }  // namespace xp::detail::md

@@ -93,6 +93,7 @@ class GhostReplay {
   // Applies the operation as if its indexed axis had the ghosts too.
   Array over_all_atoms(const Operation& operation, const Array* first) {
     std::vector<const Array*> operands;
+    operands.reserve(operation.operands.size());
     for (const ValueId operand : operation.operands) operands.push_back(&owned_[operand]);
     if (first != nullptr) operands[0] = first;
     const Attributes attributes = program::with_sizes_changed(

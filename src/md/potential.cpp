@@ -75,9 +75,9 @@ Surroundings surroundings_of(const Call& call, const Definition& definition, con
     fail<ValueError>(call.name(), "owned = ", owned, " is outside [0, ", graph.num_atoms(), "]");
   if (graph.num_edges() > 0) require_fitting_graph(call, definition, NeighbourAccess::state(graph));
 
-  Surroundings atoms{narrowed_types(call, types),
-                     0,
-                     owned,
+  const Array all_types = narrowed_types(call, types);
+  Surroundings atoms{all_types(slice(owned)),
+                     all_types,
                      graph.offsets(),
                      brought_to(call, graph.centres(), int32),
                      brought_to(call, graph.neighbours(), int32),
@@ -239,8 +239,8 @@ Prediction Potential::operator()(const Array& types, const NeighbourGraph& graph
 EdgeGradients Potential::edge_gradients(const Array& types, const NeighbourGraph& graph,
                                         const Subdomain& domain) const {
   const detail::Call call("xp::Potential::edge_gradients", {{"types", &types}});
-  const md::Surroundings atoms =
-      md::surroundings_of(call, evaluator_->definition, types, graph, domain);
+  md::Surroundings atoms = md::surroundings_of(call, evaluator_->definition, types, graph, domain);
+  atoms.on_any_rank = &domain.on_any_rank;
   const detail::program::GhostExchange exchange(domain.forward, domain.reverse);
   return evaluator_->run(call, atoms, true, {});
 }

@@ -106,9 +106,11 @@ struct BinnedAtoms {
   /// Brings a bin's coordinate into the cell, and notes in `run` how many cells that took.
   XP_INLINE int64_t wrapped(int64_t coordinate, int axis, AtomRun& run) const {
     const int64_t period = grid.bins[axis];
-    int64_t cells = 0;
-    if (coordinate >= period) cells = coordinate / period;
-    if (coordinate < 0) cells = (coordinate + 1) / period - 1;
+    // No coordinate is further outside than the reach, so 32 bits serve for any division.
+    const int64_t beyond = coordinate < 0 ? -1 - coordinate : coordinate - period;
+    int64_t cells = beyond >= 0 ? 1 : 0;
+    if (beyond >= period) cells += static_cast<uint32_t>(beyond) / static_cast<uint32_t>(period);
+    if (coordinate < 0) cells = -cells;
     run.image[axis] = static_cast<double>(cells);
     return coordinate - cells * period;
   }

@@ -36,7 +36,7 @@ Embedded environment(const Model& model, int group, const Slots& slots) {
 
 // Returns the type embeddings that DPA-1 has for these types, side by side.
 Array embedded_types(const Model& model, const Array& neighbours, const Array& centres) {
-  const Array of_neighbours = xp::take(*model.type_embedding, neighbours, 0);
+  Array of_neighbours = xp::take(*model.type_embedding, neighbours, 0);
   if (model.type_one_side) return of_neighbours;
   return xp::concat({of_neighbours, xp::take(*model.type_embedding, centres, 0)}, {.axis = 1});
 }
@@ -53,6 +53,12 @@ Array type_factors(const Model& model, const Slots& slots) {
                   model.type_one_side ? slots.neighbour_types
                                       : slots.centre_types * kinds + slots.neighbour_types,
                   0);
+}
+
+// `mixed` has had the output layer's weights, and the reader lets that layer do nothing else but
+// add its bias.
+Array finished(const Attention& layer, const Array& g, const Array& mixed) {
+  return xp::layer_norm(layer.output.b ? g + mixed + *layer.output.b : g + mixed, layer.norm);
 }
 
 // The attention among each atom's slots, which are the last two axes of (atoms, width, width).
@@ -81,9 +87,10 @@ class SlotPairs {
     const Array gate = layer.dotr ? fade * directions_ : fade;
     const Array weights =
         shares(layer, project(layer.query), project(layer.key)) * dots(gate, gate);
-    const Array mixed = xp::matmul(weights, by_atom(project(layer.value)));
-    const Array rows = xp::reshape(mixed, {atoms_ * width_, layer.value.w.extent(1)});
-    return xp::layer_norm(g + apply_layer(layer.output, rows), layer.norm);
+    // The output's weights come before the mixing, where they leave fewer columns to mix.
+    const Array values = xp::matmul(project(layer.value), layer.output.w);
+    const Array mixed = xp::reshape(xp::matmul(weights, by_atom(values)), values.shape());
+    return finished(layer, g, mixed);
   }
 
  private:
@@ -160,10 +167,7 @@ Array attend(const Model& model, const Embedded& slots, const Array& filled) {
 }
 
 Array attend_to_nothing(const Model& model, Array g) {
-  for (const Attention& layer : model.attention) {
-    const Array nothing = xp::zeros({1, layer.output.w.extent(0)}, {.dtype = model.precision});
-    g = xp::layer_norm(g + apply_layer(layer.output, nothing), layer.norm);
-  }
+  for (const Attention& layer : model.attention) g = finished(layer, g, xp::zeros_like(g));
   return g;
 }
 

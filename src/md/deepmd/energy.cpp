@@ -12,7 +12,7 @@ namespace {
 
 // A chunk of attention should stay in the last cache. Without attention everything on the edges
 // streams, and a chunk only bounds the memory of the atoms' sums.
-constexpr int64_t edges_per_attention_chunk = 3000;
+constexpr int64_t edges_per_attention_chunk = 1500;
 constexpr int64_t edges_per_streamed_chunk = 200'000;
 
 Array running_count(const Array& x) { return xp::cumulative_sum(x, {.dtype = int32}); }
@@ -105,7 +105,7 @@ class EnergyFunction {
   // Sums over the filled slots. With a `centre_type`, the result has rows for those atoms alone.
   Array sums_over_edges(const Subset& atoms, std::optional<int> centre_type) const {
     const Size count = atoms.members ? atoms.members->symbolic_extent(0) : atoms_;
-    Array total = xp::zeros({count, 4, model_.width()}, {.dtype = model_.precision});
+    std::optional<Array> total;
     for (int group = 0; group < std::ssize(groups_); ++group) {
       if (model_.sel[group] == 0) continue;
       const Array& chosen = groups_[group].chosen;
@@ -113,9 +113,10 @@ class EnergyFunction {
           terms_of(group, model_.embedding(group, centre_type.value_or(0)),
                    centre_type ? chosen & (centre_types_ == *centre_type) : chosen);
       if (centre_type) rows = xp::take(running_count(types_ == *centre_type) - 1, rows, 0);
-      total = total + xp::segment_sum(terms, rows, count);
+      const Array own = xp::segment_sum(terms, rows, count);
+      total = total ? *total + own : own;
     }
-    return total;
+    return total ? *total : xp::zeros({count, 4, model_.width()}, {.dtype = model_.precision});
   }
 
   // Attention needs each atom's slots side by side. It takes as many for each as the fullest has,
@@ -152,20 +153,22 @@ class EnergyFunction {
     const int each = model_.sel[group] / kinds;
     const int rows = (centre_type ? 1 : model_.types()) * kinds;
     const Array numbers = xp::arange(0, rows, {.dtype = int32});
-    Embedded empty = embed(model_, group, model_.embedding(group, centre_type.value_or(0)),
-                           {xp::zeros({rows, 3}, {.dtype = float64}),
-                            xp::floor_divide(numbers, kinds) + centre_type.value_or(0),
-                            xp::broadcast_to(padding_type_, {rows}), numbers % kinds,
-                            xp::zeros({rows}, {.dtype = bool_})});
-    empty.g = attend_to_nothing(model_, empty.g);
-    Array terms = xp::reshape(outer_products(empty), {rows / kinds, kinds, 4 * model_.width()});
-    if (!centre_type) terms = xp::take(terms, types_, 0);
+    const Embedded empty = embed(model_, group, model_.embedding(group, centre_type.value_or(0)),
+                                 {xp::zeros({rows, 3}, {.dtype = float64}),
+                                  xp::floor_divide(numbers, kinds) + centre_type.value_or(0),
+                                  xp::broadcast_to(padding_type_, {rows}), numbers % kinds,
+                                  xp::zeros({rows}, {.dtype = bool_})});
+    const auto by_atom = [&](const Array& x) {
+      const Array by_type = xp::reshape(x, {rows / kinds, kinds, x.extent(1)});
+      return centre_type ? by_type : xp::take(by_type, types_, 0);
+    };
 
     const Array used = atoms.rows_of(groups_[group].counts)(ellipsis, newaxis, newaxis);
     const Array ends = each * xp::arange(1, kinds + 1, {.dtype = int32});
     const Array unused =
         xp::astype(xp::clip(ends - used, {.min = 0, .max = each}), model_.precision);
-    return xp::reshape(xp::matmul(unused, terms), {used.symbolic_extent(0), 4, model_.width()});
+    return xp::matmul(unused * xp::matrix_transpose(by_atom(empty.matrix)),
+                      by_atom(attend_to_nothing(model_, empty.g)));
   }
 
   Array sums_over_slots(const Subset& atoms, std::optional<int> centre_type) {

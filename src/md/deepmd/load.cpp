@@ -252,6 +252,10 @@ class Loader {
       return own;
     };
 
+    const Layer output = layer(gated["out_proj"], hidden, width);
+    if (output.resnet || output.idt || output.activation != Activation::none)
+      gated["out_proj"].fail("is not a plain linear layer, as DeePMD-kit makes it");
+
     const Entry norm = entry["attn_layer_norm"];
     read_header(norm, 1);
     const auto vector = [&](const char* name) {
@@ -267,7 +271,7 @@ class Loader {
     return {third(0),
             third(1),
             third(2),
-            layer(gated["out_proj"], hidden, width),
+            output,
             {vector("w"), vector("b"), norm["eps"].number()},
             scale,
             gated["normalize"].truth(),

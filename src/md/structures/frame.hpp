@@ -15,6 +15,8 @@ struct Labels {
   std::vector<Vec3> forces = {};
   /// This is row-major, in eV, with the sign of xp::virial.
   std::optional<std::array<double, 9>> virial = std::nullopt;
+
+  bool empty() const { return !energy && forces.empty() && !virial; }
 };
 
 /// One structure of a file or a folder.
@@ -39,6 +41,8 @@ struct FrameRequest {
   int atom_parameters = 0;
   /// In extended XYZ, the labels' keys start with this. Unset, it is REF_ if a frame has such keys.
   std::optional<std::string> label_prefix = std::nullopt;
+  /// The caller names each type, so a species that is a number is a type's and not an element's.
+  bool has_names_of_types = false;
 };
 
 /// Frames whose atom types are numbered from 0, and the names of those types if the input has any.

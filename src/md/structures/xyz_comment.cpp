@@ -52,8 +52,12 @@ XyzComment::XyzComment(const LineReader& lines) : lines_(lines), line_(lines.lin
     skip_blanks(text);
     if (!key || !text.starts_with('=')) continue;
     text.remove_prefix(1);
+    const bool has_gap = text.find_first_of(comment_blanks) == 0;
     skip_blanks(text);
-    const std::optional<std::string> value = take_word(text, false);
+    // A pair after the gap shows that this value is empty.
+    std::string_view ahead = text;
+    const bool is_empty = has_gap && take_word(ahead, true) && ahead.starts_with('=');
+    const std::optional<std::string> value = is_empty ? "" : take_word(text, false);
     if (!value)
       fail("the value of " + in_quotes(*key) + " has a quote or a bracket that never closes");
     values_.emplace(in_lower_case(*key), *value);
@@ -69,6 +73,8 @@ std::vector<std::string> XyzComment::words(const std::string& key) const {
                   [&, own = first->second](const auto& other) { return other.second != own; }))
     fail("the key " + key + " has two different values");
   std::string value = first->second;
+  // ASE marks a matrix so.
+  if (value.starts_with("_JSON ")) value.erase(0, value.find(' '));
   std::ranges::replace_if(
       value, [](char letter) { return letter == ',' || letter == '[' || letter == ']'; }, ' ');
   return split(value);

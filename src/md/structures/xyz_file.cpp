@@ -13,6 +13,7 @@ namespace xp::detail::md {
 namespace {
 
 constexpr std::int64_t most_xyz_columns = 1 << 20;
+constexpr std::int64_t most_numbered_types = 1 << 20;
 
 // The columns of a frame's atom lines, by their names in lower case.
 class XyzColumns {
@@ -90,6 +91,9 @@ std::array<bool, 3> periodic_axes(const XyzComment& comment) {
 }
 
 void read_cell(const XyzComment& comment, System& system) {
+  if (!comment.has("Lattice") && !comment.has("pbc") && (comment.has("cell") || comment.has("box")))
+    comment.fail(
+        "the cell must be given as Lattice=\"...\"; for open boundaries, add pbc=\"F F F\"");
   system.periodic = periodic_axes(comment);
   const std::optional<std::vector<double>> cell = comment.numbers("Lattice", {9});
   if (!cell) return;
@@ -130,6 +134,7 @@ class XyzReader {
     if (lines_.at_end()) lines_.fail("the file has no frames");
     for (; !lines_.at_end() && std::ssize(found_.frames) < request_.most_frames; lines_.advance())
       found_.frames.push_back(read_frame());
+    if (request_.has_names_of_types && !found_.names.empty()) order_by_numbers();
     return std::move(found_);
   }
 
@@ -175,7 +180,7 @@ class XyzReader {
       }
       columns.require_all_in(lines_);
       frame.system.ids.push_back(atom);
-      frame.system.types.push_back(type_of(lines_.words()[*species]));
+      frame.system.types.push_back(type_of(lines_.words()[*species], columns.has("species")));
       frame.system.positions.push_back(vector_at(*positions, "the coordinate"));
       if (forces) frame.labels.forces.push_back(vector_at(*forces, "the force"));
       for (std::size_t k = 0; parameters && k < each; ++k)
@@ -189,8 +194,26 @@ class XyzReader {
             lines_.real(column + 2, what)};
   }
 
-  std::int64_t type_of(std::string species) {
-    if (const std::optional<std::int64_t> number = parse_integer(species)) {
+  // Species such as 2 or Type_2 have an order of their own, from 1 or else from 0.
+  void order_by_numbers() {
+    std::vector<std::int64_t> numbers;
+    for (const std::string& name : found_.names) {
+      const auto number = parse_integer(name.starts_with("Type_") ? name.substr(5) : name);
+      if (!number || *number < 0 || *number > most_numbered_types) return;
+      numbers.push_back(*number);
+    }
+    const std::int64_t first = std::min<std::int64_t>(std::ranges::min(numbers), 1);
+    std::vector<std::string> names(std::ranges::max(numbers) - first + 1);
+    for (std::size_t k = 0; k < numbers.size(); ++k) names[numbers[k] - first] = found_.names[k];
+    found_.names = names;
+    for (Frame& frame : found_.frames) {
+      for (std::int64_t& type : frame.system.types) type = numbers[type] - first;
+    }
+  }
+
+  std::int64_t type_of(std::string species, bool may_be_a_type) {
+    const std::optional<std::int64_t> number = parse_integer(species);
+    if (number && !(may_be_a_type && request_.has_names_of_types)) {
       if (const auto symbol = element_of_number(*number)) species = *symbol;
     } else if (species.size() > 2 && species.starts_with('"') && species.ends_with('"')) {
       species = species.substr(1, species.size() - 2);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/capture.hpp"
 #include "core/message.hpp"
 #include "xp/xp.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 constexpr const char* table_call = "xp::Potential::tabulated";
 constexpr int first_depth = 4;
 constexpr int greatest_depth = 20;
+// A smooth function needs far fewer. One whose pieces all keep failing is noisy at the tolerance.
+constexpr int64_t most_open_pieces = 1024;
 constexpr int64_t nodes = 2 * DistanceTable::coefficients - 1;
 
 // A piece is sampled at Chebyshev points, its ends among them, so that pieces join. The table's
@@ -45,6 +48,8 @@ struct Piece {
   int depth;
   int64_t number;
 
+  // This is the piece of the first depth that it lies in.
+  int64_t first_part() const { return number >> (depth - first_depth); }
   double half_length() const { return std::ldexp(1, -depth - 1); }
   double middle() const { return static_cast<double>(2 * number + 1) * half_length(); }
 };
@@ -55,6 +60,7 @@ class PieceFitter {
               double log_range)
       : sample_(sample), tolerance_(tolerance), log_shortest_(log_shortest), log_range_(log_range) {
     std::vector<Piece> open;
+    open.reserve(1 << first_depth);
     for (int64_t number = 0; number < 1 << first_depth; ++number)
       open.push_back({first_depth, number});
     while (!open.empty()) open = fit_or_halve(open);
@@ -63,6 +69,25 @@ class PieceFitter {
   std::vector<Piece> pieces;
   // Each of these is (pairs, some of the pieces, coefficients, width).
   std::vector<Array> polynomials;
+
+  // Returns how far each coefficient of each piece may be off, so that the errors of a piece's
+  // values and slopes grow by no more than the tolerance.
+  Array allowed_changes() const {
+    std::vector<int64_t> parts;
+    std::vector<double> halves;
+    for (const Piece& piece : pieces) {
+      parts.push_back(piece.first_part());
+      halves.push_back(piece.half_length() * log_range_);
+    }
+    const Array degrees = arange(0, DistanceTable::coefficients, {.dtype = float64});
+    const Array effects =
+        maximum(degrees / asarray(halves, {.dtype = float64})(ellipsis, newaxis), 1);
+    // The shares add up to 1 for the slope, and the value has room to spare in all but the first.
+    const Array shares = pow(0.5, maximum(degrees, 1)) / effects;
+    return tolerance_ *
+           xp::take(*sizes_, asarray(parts, {.dtype = int64}), 1)(slice(), slice(), newaxis) *
+           shares(ellipsis, newaxis);
+  }
 
  private:
   double distance_at(double part) const { return std::exp(log_shortest_ + part * log_range_); }
@@ -73,7 +98,7 @@ class PieceFitter {
     std::vector<int64_t> first_parts;
     for (const Piece& piece : open) {
       middles.push_back(piece.middle());
-      first_parts.push_back(piece.number >> (piece.depth - first_depth));
+      first_parts.push_back(piece.first_part());
     }
     const double half = open[0].half_length();
     const Array parts =
@@ -84,7 +109,7 @@ class PieceFitter {
       const auto piece = argmin(all(isfinite(samples), {.axis = {0, 2, 3}})).item<int64_t>();
       fail<ValueError>(table_call, "a part of the potential is not finite near ",
                        Scalar(distance_at(middles[piece])),
-                       " A; start the tables at a longer distance");
+                       " A, and a table must cover every distance from its shortest to the cutoff");
     }
 
     // Without their mean level, the matrices' own rounding does not pass for an error.
@@ -135,13 +160,21 @@ class PieceFitter {
     if (halves[0].depth > greatest_depth) {
       fail<ValueError>(table_call, "a part of the potential is too rough near ",
                        Scalar(distance_at(halves[0].middle())), " A for the tolerance ",
-                       Scalar(tolerance_), ", as it is if it has a step or a ReLU");
+                       Scalar(2 * tolerance_),
+                       ". No table can follow a step or a ReLU; a jump in the curvature alone, as "
+                       "at the end of a cosine switch, needs a tolerance of about 1e-5");
+    }
+    if (std::ssize(halves) > most_open_pieces) {
+      fail<ValueError>(
+          table_call,
+          "a part of the potential is too rough, or rounds too much, for the tolerance ",
+          Scalar(2 * tolerance_), "; give a larger one");
     }
     const int64_t bytes =
         (std::ssize(pieces) + std::ssize(halves)) * numbers_in_a_piece * itemsize(float64);
     if (bytes > DistanceTable::most_bytes) {
       fail<ValueError>(table_call, "a table would need more than 1 GiB for the tolerance ",
-                       Scalar(tolerance_));
+                       Scalar(2 * tolerance_));
     }
   }
 
@@ -160,7 +193,8 @@ DistanceTable::DistanceTable(const Sampler& sample, const TableOptions& options,
     : log_shortest_(std::log(*options.shortest)),
       // A function may have a step at the cutoff itself, which no edge reaches.
       log_range_(std::log(longest) - 1e-12 - log_shortest_) {
-  const PieceFitter fitter(sample, *options.tolerance, log_shortest_, log_range_);
+  // Half of the tolerance is for the polynomials, and half for factoring them.
+  const PieceFitter fitter(sample, *options.tolerance / 2, log_shortest_, log_range_);
   const int depth = fitter.pieces.back().depth;
   std::vector<int32_t> piece_of_cell(std::size_t{1} << depth);
   std::vector<std::vector<double>> frames;
@@ -172,10 +206,15 @@ DistanceTable::DistanceTable(const Sampler& sample, const TableOptions& options,
   }
   piece_of_cell_ = asarray(piece_of_cell, {.dtype = int32});
   frames_ = asarray(frames, {.dtype = float64});
-  polynomials_ = concat(fitter.polynomials, {.axis = 1});
+  // Even if the product with the basis cannot wait, it must cost less than the columns that it
+  // saves.
+  const Array all = concat(fitter.polynomials, {.axis = 1});
+  const int64_t width = all.extent(3);
+  polynomials_ = factored(all, fitter.allowed_changes(),
+                          work_of_a_column * width / (work_of_a_column + width / 8 + 1));
 }
 
-Array DistanceTable::looked_up(const Array& vectors, const Array& pairs, DType dtype) const {
+Factored DistanceTable::looked_up(const Array& vectors, const Array& pairs, DType dtype) const {
   const Array part =
       (0.5 * log(sum(square(vectors), {.axis = 1})) - log_shortest_) * (1 / log_range_);
   const int64_t cells = piece_of_cell_.size();
@@ -186,11 +225,15 @@ Array DistanceTable::looked_up(const Array& vectors, const Array& pairs, DType d
 
   std::vector<Array> powers{t};
   while (std::ssize(powers) < coefficients - 1) powers.push_back(powers.back() * t);
-  const Array rows =
-      reshape(astype(polynomials_, dtype), {-1, coefficients, polynomials_.extent(3)});
-  const Array own = xp::take(rows, pairs * polynomials_.extent(1) + piece, 0);
-  return own(slice(), 0) + matmul(stack(powers, {.axis = 1})(slice(), newaxis),
-                                  own(slice(), slice(1, {})))(slice(), 0);
+  const Array& table = polynomials_.weights;
+  const Array own = xp::take(reshape(astype(table, dtype), {-1, coefficients, table.extent(3)}),
+                             pairs * table.extent(1) + piece, 0);
+  const Array varying =
+      matmul(stack(powers, {.axis = 1})(slice(), newaxis), own(slice(), slice(1, {})));
+  const Array weights = own(slice(), 0) + varying(slice(), 0);
+  if (!polynomials_.basis) return {weights};
+  const CaptureSwitch paused(nullptr);
+  return {weights, astype(*polynomials_.basis, dtype)};
 }
 
 }  // namespace xp::detail::md

@@ -141,6 +141,7 @@ std::vector<Array> EdgeParts::computed(const std::vector<ValueId>& wanted,
       values[value] = values[operation.operands[0]];
     } else {
       std::vector<const Array*> operands;
+      operands.reserve(operation.operands.size());
       for (const ValueId operand : operation.operands) operands.push_back(&values[operand]);
       const Attributes attributes =
           widened(program::with_sizes_changed(operation.primitive->attributes(), resolved));

@@ -10,6 +10,7 @@
 #include "core/capture.hpp"
 #include "md/tables/distance_table.hpp"
 #include "md/tables/edge_parts.hpp"
+#include "md/tables/postponed_products.hpp"
 #include "primitives/elementwise.hpp"
 #include "program/frame.hpp"
 #include "program/tracing.hpp"
@@ -23,9 +24,7 @@ using program::ValueId;
 constexpr const char* tabulation_call = "xp::Potential::tabulated";
 constexpr int64_t trial_edges = 512;
 
-// These are in the units of Verdict::work, which is about one multiplication for each edge.
-constexpr int64_t work_of_a_table = 40;
-constexpr int64_t work_of_a_table_column = 14;
+// This is in the units of Verdict::work.
 constexpr int64_t work_of_a_costly_function = 6;
 // A table has about a hundred pieces, so past this many columns for all pairs it would leave even
 // the last cache far behind.
@@ -43,6 +42,11 @@ struct TypePairs {
   int64_t neighbours;
 };
 
+// A NaN fails the comparison, and is reported where a table is fitted.
+bool differs(const Array& a, const Array& b) {
+  return any(abs(a - b) > 1e-9 * abs(a) + 1e-13 * max(abs(a))).item<bool>();
+}
+
 class TableChooser {
  public:
   TableChooser(const Definition& definition, const EdgeParts& parts)
@@ -52,17 +56,15 @@ class TableChooser {
   std::set<ValueId> chosen() const {
     const std::vector<bool> is_radial = radial_values();
     std::vector<std::set<ValueId>> best(graph_.operations.size());
-    std::vector<int64_t> savings(best.size());
     std::set<ValueId> all;
     for (ValueId value = 0; value < graph_.size(); ++value) {
       std::set<ValueId>& inherited = is_radial[value] ? best[value] : all;
       for (const ValueId operand : graph_[value].operands)
         inherited.insert(best[operand].begin(), best[operand].end());
-      if (!is_radial[value]) continue;
-      savings[value] = saving_of(value);
-      int64_t saved_already = 0;
-      for (const ValueId table : inherited) saved_already += savings[table];
-      if (savings[value] > saved_already) inherited = {value};
+      if (!is_radial[value] || !suits_a_table(value)) continue;
+      // The later of two equal choices has the shape in which its columns are used.
+      const int64_t saving = saving_of({value});
+      if (saving > 0 && saving >= saving_of(inherited)) inherited = {value};
     }
     return all;
   }
@@ -92,22 +94,30 @@ class TableChooser {
     for (std::size_t k = 0; k < candidates.size(); ++k) {
       const Array a = astype(first[k], float64);
       const Array b = astype(second[k], float64);
-      is_radial[candidates[k]] =
-          all(abs(a - b) <= 1e-9 * abs(a) + 1e-13 * max(abs(a))).item<bool>();
+      is_radial[candidates[k]] = all(isfinite(a - b)).item<bool>() && !differs(a, b);
     }
     return is_radial;
   }
 
-  // Returns how much less work a table is than all that the value is computed from.
-  int64_t saving_of(ValueId value) const {
+  int64_t width_of(ValueId value) const {
+    return program::layout_of(graph_[value].type.shape)->width();
+  }
+
+  bool suits_a_table(ValueId value) const {
     const auto& [dtype, shape] = graph_[value].type;
-    const program::RowLayout layout = *program::layout_of(shape);
-    if (!is_float(dtype) || !parts_[value].needs_vector || extent_of(shape, 0) != layout.length ||
-        layout.width() * TypePairs(definition_, parts_[value]).count() > most_columns)
-      return 0;
-    int64_t work = -work_of_a_table - work_of_a_table_column * layout.width();
-    const std::vector<bool> sources = parts_.behind({value});
-    for (ValueId source = 0; source <= value; ++source) {
+    return is_float(dtype) && parts_[value].needs_vector &&
+           extent_of(shape, 0) == program::layout_of(shape)->length &&
+           width_of(value) * TypePairs(definition_, parts_[value]).count() <= most_columns;
+  }
+
+  // Returns how much less work tables are than all that their values are computed from.
+  int64_t saving_of(const std::set<ValueId>& tables) const {
+    if (tables.empty()) return 0;
+    int64_t work = 0;
+    for (const ValueId value : tables)
+      work -= DistanceTable::work_of_a_look_up + DistanceTable::work_of_a_column * width_of(value);
+    const std::vector<bool> sources = parts_.behind({tables.begin(), tables.end()});
+    for (ValueId source = 0; source < graph_.size(); ++source) {
       if (!sources[source] || parts_[source].kind != Dependence::Kind::edge) continue;
       const auto* map = graph_[source].as<primitives::Map>();
       const bool is_costly = map != nullptr && traits(map->function).kernel == KernelKind::costly;
@@ -123,10 +133,9 @@ class TableChooser {
 
 DistanceTable table_of(const Definition& definition, const EdgeParts& parts, ValueId value) {
   const TypePairs pairs(definition, parts[value]);
-  const auto sample = [&](const Array& distances) {
+  const auto sample_along = [&](const Array& distances, const std::vector<double>& direction) {
     const int64_t count = distances.size();
-    const Array vectors =
-        distances(ellipsis, newaxis) * asarray(std::vector{0.48, 0.6, 0.64}, {.dtype = float64});
+    const Array vectors = distances(ellipsis, newaxis) * asarray(direction, {.dtype = float64});
     std::vector<Array> rows;
     for (int64_t pair = 0; pair < pairs.count(); ++pair) {
       const TrialEdges edges{vectors, full({count}, pair / pairs.neighbours, {.dtype = int32}),
@@ -135,11 +144,21 @@ DistanceTable table_of(const Definition& definition, const EdgeParts& parts, Val
     }
     return stack(rows);
   };
-  return {sample, *definition.tables, definition.cutoff};
+  // The chooser's trial edges may have missed some pairs of types.
+  const Array probes =
+      linspace(*definition.tables->shortest, 0.999 * definition.cutoff, 32, {.dtype = float64});
+  const std::vector usual{0.48, 0.6, 0.64};
+  if (differs(sample_along(probes, usual), sample_along(probes, {-0.8, 0.36, -0.48}))) {
+    fail<ValueError>(tabulation_call,
+                     "a part of the potential depends on an edge's direction for only a few pairs "
+                     "of types, so it cannot be a table");
+  }
+  return {[&](const Array& distances) { return sample_along(distances, usual); },
+          *definition.tables, definition.cutoff};
 }
 
-Array looked_up(program::Frame& frame, const Definition& definition, const Dependence& dependence,
-                const DistanceTable& table, const ArrayType& type) {
+Factored looked_up(program::Frame& frame, const Definition& definition,
+                   const Dependence& dependence, const DistanceTable& table, DType dtype) {
   const auto selected = [&](Array rows) {
     for (const ValueId indices : *dependence.selections) rows = xp::take(rows, frame[indices], 0);
     return rows;
@@ -151,22 +170,21 @@ Array looked_up(program::Frame& frame, const Definition& definition, const Depen
   if (dependence.needs_centre_type)
     pairs = types_at(centres_input) * TypePairs(definition, dependence).neighbours;
   if (dependence.needs_neighbour_type) pairs = pairs + types_at(neighbours_input);
-  return reshape(table.looked_up(selected(frame[vectors_input]), pairs, type.dtype),
-                 frame.resolved(type.shape));
+  return table.looked_up(selected(frame[vectors_input]), pairs, dtype);
 }
 
 }  // namespace
 
 TableOptions completed(const TableOptions& options, const Definition& definition) {
-  return {options.tolerance.value_or(definition.dtype == float32 ? 1e-6 : 1e-8),
+  return {options.tolerance.value_or(definition.dtype == float32 ? 1e-5 : 1e-7),
           options.shortest.value_or(std::min(0.5, definition.cutoff / 4))};
 }
 
 program::Graph with_tables(const Definition& definition) {
   const auto [tolerance, shortest] = *definition.tables;
-  if (!(*tolerance >= 1e-11 && *tolerance <= 1e-2))
+  if (!(*tolerance >= 1e-9 && *tolerance <= 1e-2))
     fail<ValueError>(tabulation_call, "tolerance = ", Scalar(*tolerance),
-                     " is outside [1e-11, 0.01]");
+                     " is outside [1e-9, 0.01]");
   if (!(*shortest >= 1e-3 * definition.cutoff && *shortest <= 0.9 * definition.cutoff)) {
     fail<ValueError>(tabulation_call, "shortest = ", Scalar(*shortest),
                      " must be from a thousandth to nine tenths of the cutoff");
@@ -189,12 +207,13 @@ program::Graph with_tables(const Definition& definition) {
     const program::Constants constants(graph);
     program::Frame frame(call, graph, constants, inputs,
                          {{"atoms", Extent::named("atoms")}, {"edges", Extent::named("edges")}});
+    PostponedProducts products(frame);
     for (ValueId value = graph.inputs; value < graph.size(); ++value) {
       if (const auto table = tables.find(value); table != tables.end()) {
-        frame.set(value,
-                  looked_up(frame, definition, parts[value], table->second, graph[value].type));
+        products.note(value, looked_up(frame, definition, parts[value], table->second,
+                                       graph[value].type.dtype));
       } else if (graph[value].primitive) {
-        frame.evaluate(value, false);
+        products.evaluate(value);
       }
     }
     Returned results;
