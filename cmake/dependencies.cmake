@@ -49,3 +49,16 @@ if(Kokkos_ENABLE_HIP)
   find_package(rocprim CONFIG QUIET HINTS $ENV{ROCM_PATH} /opt/rocm)
   set(XP_HAS_VENDOR_SORT ${rocprim_FOUND})
 endif()
+
+# CMake leaves folders inside the source tree out of an installed file's search path, and .deps/usr
+# is a link from there into the cache.
+set(XP_KOKKOS_RPATH "")
+get_target_property(kokkos_is_imported Kokkos::kokkoscore IMPORTED)
+if(kokkos_is_imported)
+  get_target_property(kokkos_library Kokkos::kokkoscore LOCATION)
+  cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${kokkos_library}" NORMALIZE kokkos_is_inside)
+  if(kokkos_is_inside)
+    file(REAL_PATH "${kokkos_library}" kokkos_library)
+    cmake_path(GET kokkos_library PARENT_PATH XP_KOKKOS_RPATH)
+  endif()
+endif()

@@ -5,6 +5,9 @@ get_target_property(XP_LIBRARY_TYPE xp TYPE)
 
 install(TARGETS xp xp_md EXPORT xpTargets)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/xp" TYPE INCLUDE)
+# The shipped potential, a structure to try it on, and the credit for its data.
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples/water/" DESTINATION "${CMAKE_INSTALL_DATADIR}/xp" OPTIONAL
+        PATTERN __pycache__ EXCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC)
 install(EXPORT xpTargets NAMESPACE xp:: DESTINATION "${package_dir}")
 

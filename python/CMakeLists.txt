@@ -58,6 +58,16 @@ install(TARGETS xp_python_core DESTINATION ${destination} COMPONENT python)
 install(FILES ${modules} ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${destination} COMPONENT python)
 install(FILES ${stubs} DESTINATION ${destination}/_core COMPONENT python)
 
+# A wheel has no bin folder of its own, so the program lies in the package, behind an entry point.
+if(SKBUILD)
+  install(FILES xp_kokkos_program.py DESTINATION ${XP_PYTHON_INSTALL_DIR} COMPONENT python)
+  if(TARGET xp_potential)
+    add_dependencies(xp_python xp_potential)
+    set_target_properties(xp_potential PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+    install(TARGETS xp_potential DESTINATION ${destination}/bin COMPONENT python)
+  endif()
+endif()
+
 # The Kokkos that the scripts unpack lies in a cache that may be deleted, so the package carries it.
 if(EXISTS "${Kokkos_DIR}/../../../../share/provisioned/kokkos")
   file(GLOB libraries ${Kokkos_DIR}/../../libkokkos*.so.*.* ${Kokkos_DIR}/../../libkokkosbridge.so)

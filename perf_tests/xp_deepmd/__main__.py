@@ -47,6 +47,7 @@ def choose_models(pattern: str | None, timed: bool) -> list[str]:
         return list(SPEEDUP_TARGETS if timed else TITLES)
     try:
         names = [name for name in TITLES if re.search(pattern, name)]
+        names = [name for name in names if not (timed and name.endswith("_parameters"))]
     except re.error as error:
         raise PerfError(f"--filter is not a regular expression: {error}") from error
     if not names:

@@ -6,6 +6,7 @@ from xp_deepmd.settings import TITLES
 from xp_deepmd.timing import FORMS, Timing
 
 SPEEDUP_TARGETS = {"sea": 3, "dpa1": 2}
+TABLE_TARGETS = {"sea": 4}
 MEMORY_TARGETS = {"sea": 1e9}
 FLAT = 1.2
 """Time per atom counts as flat if it grows by no more than this."""
@@ -30,7 +31,12 @@ def comparison_rows(timing: Timing) -> Iterator[list[str]]:
             cells.append(f"{1e6 * peer / atoms:,.0f} ({peer / seconds:.1f}x)" if peer else "")
         speedup = row.peers["eager"] / seconds
         cells.append(f"{min(row.peers.values()) / seconds:.1f}x")
-        yield [*cells, verdict(f"{target}x eager", speedup >= target) if target else ""]
+        targets = [verdict(f"{target}x eager", speedup >= target)] if target else []
+        gain = min(row.peers.values()) / row.tables if row.tables else 0
+        cells.append(f"{1e6 * row.tables / atoms:,.0f} ({gain:.1f}x)" if row.tables else "")
+        if least := TABLE_TARGETS.get(timing.name):
+            targets.append(verdict(f"{least}x with tables", gain >= least))
+        yield [*cells, "; ".join(targets)]
 
 
 def scaling_rows(timing: Timing) -> Iterator[list[str]]:
@@ -58,10 +64,20 @@ def notes(timing: Timing) -> Iterator[str]:
 
 def markdown_report(timings: Sequence[Timing]) -> str:
     parts = [
-        "Microseconds per atom for energy and forces, with the neighbour list given. DeePMD-kit "
-        "runs in float64; in brackets is how many times faster xp is in float64.",
+        "Microseconds per atom for energy and forces. xp's include its neighbour search, and "
+        "DeePMD-kit is given the list. DeePMD-kit runs in float64; in brackets is how many times "
+        "faster xp is in float64, and for its tables how many times faster than the fastest form.",
         table(
-            ["Model", "Atoms", "xp", "xp, float32", *FORMS, "Over the fastest", "Target"],
+            [
+                "Model",
+                "Atoms",
+                "xp",
+                "xp, float32",
+                *FORMS,
+                "Over the fastest",
+                "xp with tables",
+                "Target",
+            ],
             *(row for timing in timings for row in comparison_rows(timing)),
         ),
         *(note for timing in timings for note in notes(timing)),

@@ -157,8 +157,11 @@ optional<xp::detail::IndexOperand> to_indices(nb::handle object);
 /// Three lattice vectors. Lists become float64, whatever the default precision.
 struct Cell : Array {};
 inline optional<Cell> to_cell(nb::handle object) {
-  return Cell{nb::isinstance<Array>(object) ? nb::cast<Array>(object)
-                                            : to_placeless_array(object, xp::float64)};
+  if (nb::isinstance<Array>(object)) return Cell{nb::cast<Array>(object)};
+  // ASE's cell is no array, but gives one.
+  const bool wraps = nb::hasattr(object, "__array__") && !nb::hasattr(object, "__dlpack__");
+  return Cell{
+      to_placeless_array(wraps ? object.attr("__array__")() : nb::borrow(object), xp::float64)};
 }
 
 /// Takes one truth value, or a sequence of three.
@@ -213,14 +216,31 @@ class Parsed {
   std::exception_ptr failure_;
 };
 
+/// nanobind's own caster for an optional takes the value during the conversion, where an exception
+/// would end the process.
+template <class T, optional<T> (*Parse)(nb::handle)>
+optional<optional<T>> parsed_unless_none(nb::handle object) {
+  if (object.is_none()) return optional<optional<T>>(std::in_place);
+  optional<T> value = Parse(object);
+  if (!value) return std::nullopt;
+  return optional<optional<T>>(std::in_place, std::move(value));
+}
+
 }  // namespace xp_python
 
 namespace nanobind::detail {
 
-#define XP_PARSED(Type, parse, defers, annotation)                                       \
-  template <>                                                                            \
-  struct type_caster<Type> : xp_python::Parsed<Type, xp_python::parse, defers> {         \
-    static constexpr auto Name = annotation; /* NOLINT(readability-identifier-naming) */ \
+#define XP_PARSED(Type, parse, defers, annotation)                                         \
+  template <>                                                                              \
+  struct type_caster<Type> : xp_python::Parsed<Type, xp_python::parse, defers> {           \
+    static constexpr auto Name = annotation; /* NOLINT(readability-identifier-naming) */   \
+  };                                                                                       \
+  template <>                                                                              \
+  struct type_caster<std::optional<Type>>                                                  \
+      : xp_python::Parsed<std::optional<Type>,                                             \
+                          xp_python::parsed_unless_none<Type, xp_python::parse>, defers> { \
+    static constexpr auto Name =                                                           \
+        optional_name(annotation); /* NOLINT(readability-identifier-naming) */             \
   }
 XP_PARSED(xp::Scalar, to_scalar, false, const_name("complex"));
 XP_PARSED(xp::ArrayOrScalar, to_operand, false, const_name<xp::Array>() + const_name(" | complex"));

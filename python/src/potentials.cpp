@@ -18,7 +18,12 @@ optional<Array> reals_of(nb::handle object) {
 }
 
 Array types_of(const Potential& potential, nb::handle object) {
-  if (!nb::isinstance<nb::list>(object) && !nb::isinstance<nb::tuple>(object))
+  const nb::object kind = nb::getattr(nb::getattr(object, "dtype", nb::none()), "kind", nb::none());
+  const bool holds_names = kind.equal(nb::str("U")) || kind.equal(nb::str("O"));
+  const bool is_array =
+      nb::hasattr(object, "__dlpack__") || PyObject_CheckBuffer(object.ptr()) != 0;
+  if (!holds_names &&
+      (is_array || nb::isinstance<nb::str>(object) || !nb::isinstance<nb::iterable>(object)))
     return to_array(object);
   std::vector<int64_t> types;
   for (const nb::handle each : object) {
@@ -35,10 +40,10 @@ Array types_of(const Potential& potential, nb::handle object) {
 }
 
 Prediction predict(const Potential& potential, nb::handle given_types, nb::handle positions,
-                   nb::handle cell, const optional<xp::Periodic>& periodic,
+                   const optional<Cell>& cell, const optional<xp::Periodic>& periodic,
                    nb::handle frame_parameters, nb::handle atom_parameters, bool atom_virial) {
   const Array types = types_of(potential, given_types);
-  const xp::PredictionOptions options{reals_of(cell), periodic.value_or(xp::Periodic()),
+  const xp::PredictionOptions options{cell, periodic.value_or(xp::Periodic()),
                                       reals_of(frame_parameters), reals_of(atom_parameters),
                                       atom_virial};
   if (nb::isinstance<xp::NeighbourGraph>(positions)) {
@@ -116,6 +121,7 @@ void bind_potentials(nb::module_& m) {
           "atom_parameters"_a = nb::none(), "atom_virial"_a = false,
           "Evaluates a structure. `types` holds places in `elements`, or is a list of their names. "
           "A NeighbourGraph may stand for the positions and the cell.")
+      .def("type_of", &Potential::type_of, "element"_a, "The place of a name in `elements`.")
       .def_prop_ro("cutoff", &Potential::cutoff, "In angstrom.")
       .def_prop_ro("elements", &Potential::elements, "The name of each type.")
       .def_prop_ro("dtype", &Potential::dtype, "The dtype that it computes in.")

@@ -14,7 +14,7 @@ import xp_kokkos as xp
 
 
 def _on_host(x: xp.Array) -> Any:
-    return np.from_dlpack(x, device="cpu", copy=True)
+    return np.array(x.to_device("cpu"))
 
 
 class Calculator(calculator.Calculator):
@@ -60,7 +60,7 @@ class Calculator(calculator.Calculator):
         # The copy that ASE keeps shares the arrays in `info`, which may be changed in place.
         if "fparam" in atoms.info:
             atoms.info["fparam"] = np.array(atoms.info["fparam"])
-        has_volume = atoms.cell.rank == 3
+        has_volume = bool(atoms.cell.rank == 3)
         found = self.potential(
             self._types_of(atoms),
             atoms.positions,
@@ -78,6 +78,12 @@ class Calculator(calculator.Calculator):
             "energies": _on_host(found.energies),
             "forces": _on_host(found.forces),
         }
+        if not np.isfinite(self.results["forces"]).all():
+            warnings.warn(
+                "the forces are not finite, as when two atoms coincide",
+                RuntimeWarning,
+                stacklevel=1,
+            )
         for name, virial in (("stress", found.virial), ("stresses", found.atom_virial)):
             if has_volume and virial is not None:
                 self.results[name] = (

@@ -94,7 +94,7 @@ run_ctest() {
 # The number of host threads matters little here, so the long suites run at one count only.
 stage_unit() { run_ctest unit '^unit\.(threads_2|determinism|life_cycle)$'; }
 stage_numpy() { run_ctest numpy '^numpy\.(exchange|array_api\.threads_2)$'; }
-stage_deepmd() { run_ctest deepmd '^deepmd\.'; }
+stage_deepmd() { run_ctest deepmd '^(deepmd|potential)\.'; }
 stage_programs() { run_ctest programs '^(demo\.|benchmarks\.small$)'; }
 
 stage_python() {

@@ -38,8 +38,8 @@ batch_all_kernels() {
     src/kernels/vendor/radix_sort.cpp "${@:2}"
   batch "$1/user_code.cpp" unit_tests/compile/{five_calls,user_map}.cpp \
     examples/lj_demo/forces.cpp examples/tutorials/3_forces.cpp \
-    examples/deepmd/model/{descriptor,deep_potential}.cpp
-  batch "$1/lammps_plugin.cpp" examples/lammps/*.cpp
+    src/md/deepmd/{descriptor,energy}.cpp
+  batch "$1/lammps_plugin.cpp" apps/lammps/*.cpp
 }
 
 # Sets kernel_flags to what every compiler gets, and installs the headers that they name.
@@ -49,8 +49,8 @@ require_kernel_headers() {
   "$root/scripts/lib/provision" kokkos kokkos-kernels dlpack
   require_lammps_source
   # shellcheck disable=SC2034  # The files that source this one read it.
-  kernel_flags=(-std=c++20 -Iinclude -Isrc -Iexamples/deepmd/model -DXP_OMITTED_DTYPES="$omitted_dtypes"
-    -DXP_HAS_{DEVICE_KERNELS,CBLAS,VENDOR_SORT,DEEPMD}"=1"
+  kernel_flags=(-std=c++20 -Iinclude -Isrc -DXP_OMITTED_DTYPES="$omitted_dtypes"
+    -DXP_HAS_{DEVICE_KERNELS,CBLAS,VENDOR_SORT}"=1"
     -DLAMMPS_SMALLBIG -DLMP_KOKKOS{,_DOUBLE_DOUBLE,_LAYOUT_LEGACY})
   local folder
   for folder in usr/include{/kokkos,/kokkos-kernels,} lammps/source/src{,/KOKKOS,/STUBS}; do

@@ -22,7 +22,7 @@ require_venv() {
 # What builds, tests and type-checks the Python package.
 require_python_venv() {
   require_venv python nanobind==3.1.0 numpy==2.2.6 pytest==9.2.0 mypy==2.5.0 \
-    scikit-build-core==1.2.1 build==1.6.1
+    scikit-build-core==1.2.1 build==1.6.1 ase==3.30.0
   "$deps/python/bin/python" -c 'import os, sysconfig as s; exit(not os.path.exists(s.get_path("include") + "/Python.h"))' ||
     require_packages python3-dev
 }

@@ -6,7 +6,7 @@ spack:
     - xp +openmp +shared
     - "lammps@20260211: +kokkos +plugin +lib +mpi +openmp"
     - cmake
-    # The plugin reads DeePMD models with it, and has no deeppot/xp without it.
+    # xp::md reads DeePMD models with it.
     - "yaml-cpp@0.7:"
   concretizer:
     # LAMMPS initialises Kokkos and xp uses it, so both must load the same library.

@@ -44,7 +44,7 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     variant("sycl", default=False, description="Use the SYCL back end of Kokkos")
     variant("shared", default=True, description="Build a shared library")
     variant("blas", default=True, description="Multiply matrices with CBLAS and cuBLAS")
-    variant("examples", default=False, description="Install the demo and the DeePMD program")
+    variant("examples", default=False, description="Install the Lennard-Jones demo")
     variant("python", default=False, description="Build the Python package, xp_kokkos")
     variant("tests", default=False, description="Build the tests, for --test=root to run")
 
@@ -62,8 +62,8 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     # xp calls BLAS from its own threads, and the pthreads build would start more.
     conflicts("^openblas threads=pthreads", when="+blas", msg="use threads=openmp or threads=none")
 
-    depends_on("cli11@2.1:", type="build", when="+examples")
-    depends_on("yaml-cpp@0.7:", when="+examples")
+    depends_on("cli11@2.1:", type="build")
+    depends_on("yaml-cpp@0.7:")
     extends("python@3.10:", when="+python")
     depends_on("py-nanobind@2.8:3", type="build", when="+python")
     depends_on("googletest@1.12: +gmock", when="+tests")
@@ -105,7 +105,7 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
         conflicts(f"+{one}", when=f"+{other}", msg="Kokkos takes one GPU back end at a time")
     conflicts("+cuda", when="cuda_arch=none", msg="+cuda needs a cuda_arch, such as cuda_arch=90")
 
-    sanity_check_is_file = "include/xp/xp.hpp"
+    sanity_check_is_file = ("include/xp/xp.hpp", "bin/xp_potential")
 
     def toolchain_args(self) -> "list[str]":
         """The compiler and the Kokkos that xp and its users are built with."""
@@ -158,8 +158,7 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
     @run_after("install", when="+examples")
     def install_demo(self) -> None:
         mkdirp(self.prefix.bin)
-        for program in ("xp_lj_demo", "xp_deepmd"):
-            install(join_path(self.build_directory, "examples", program), self.prefix.bin)
+        install(join_path(self.build_directory, "examples", "xp_lj_demo"), self.prefix.bin)
 
     @run_after("install")
     def keep_consumer(self) -> None:
@@ -173,6 +172,11 @@ class Xp(CMakePackage, CudaPackage, ROCmPackage):
         cmake("-S", source, "-B", "consumer", *args, *self.toolchain_args())
         cmake("--build", "consumer")
         Executable(join_path(".", "consumer", "app"))()
+
+    def test_potential(self) -> None:
+        """run the installed water potential"""
+        water = self.prefix.share.xp
+        Executable(self.prefix.bin.xp_potential)(water.join("water.xp"), water.join("water.data"))
 
     def test_demo(self) -> None:
         """run the Lennard-Jones demo"""
