@@ -80,6 +80,7 @@ target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_D
 # public call reaches.
 target_include_directories(xp_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(xp_unit_tests PRIVATE "XP_REFERENCE_DATA=\"${XP_REFERENCE_DATA}\""
+  XP_READS_YAML=$<BOOL:${XP_READS_YAML}>
   "XP_TEST_SOURCES=\"${CMAKE_CURRENT_SOURCE_DIR}\""
   $<TARGET_PROPERTY:xp_host,COMPILE_DEFINITIONS>)
 # XP_TEST_FILE gives each file of a batch a namespace of its own.
@@ -175,4 +176,5 @@ if(XP_BUILD_EXAMPLES)
 endif()
 if(TARGET xp_deepmd AND XP_READS_YAML)
   add_subdirectory(deepmd)
+  add_subdirectory(potential)
 endif()

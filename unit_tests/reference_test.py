@@ -56,10 +56,18 @@ class Reference(unittest.TestCase):
         shown = example.split("// README begins\n")[1].split("// README ends")[0]
         self.assertIn(shown, (ROOT / "README.md").read_text())
 
-    def test_the_page_on_programs_shows_its_tutorial(self):
-        example = (ROOT / "examples/tutorials/7_programs.cpp").read_text()
-        shown = example.split("// Manual begins\n")[1].split("// Manual ends")[0]
-        self.assertIn(shown, (ROOT / "docs/programs.md").read_text())
+    def test_the_manual_shows_examples_that_are_run(self):
+        for source, page, count in (
+            ("examples/tutorials/7_programs.cpp", "programs.md", 1),
+            ("unit_tests/packaging/consumer/potential.cpp", "potentials.md", 1),
+            ("examples/water/train.py", "tutorial.md", 3),
+            ("examples/water/dynamics.py", "tutorial.md", 1),
+        ):
+            pattern = r"Manual begins[^\n]*\n(.*?)\n+(?://|#) Manual ends"
+            parts = re.findall(pattern, (ROOT / source).read_text(), re.S)
+            self.assertEqual(len(parts), count, source)
+            for part in parts:
+                self.assertIn(part, (ROOT / "docs" / page).read_text())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""se_e2_a and DPA-1 in plain NumPy: one atom at a time, with every slot, padding included.
+"""se_e2_a, DPA-1 and se_atten_v2 in plain NumPy: one atom at a time, with all of its slots.
 
 Derivatives come from a complex step, so they are exact to rounding. That is why lengths are square
 roots of sums, and why comparisons look at real parts.
@@ -123,23 +123,32 @@ def se_e2_a_features(descriptor, centre, matrix):
 
 def dpa1_features(descriptor, centre, kinds, matrix, w, filled):
     table = apply_network(descriptor["type_embedding"]["embedding"], np.eye(descriptor["ntypes"]))
-    x = joined(matrix[..., :1], table[kinds] * (filled[:, None] if descriptor.get("as_tf") else 1))
+    x = table[kinds] * (filled[:, None] if descriptor.get("as_tf") else 1)
     if not descriptor["type_one_side"]:
         x = joined(x, table[centre])
-    g = apply_network(descriptor["embeddings"]["networks"][0], x)
+    network = descriptor["embeddings"]["networks"][0]
+    if "embeddings_strip" in descriptor:
+        factors = apply_network(descriptor["embeddings_strip"]["networks"][0], x)
+        fades = descriptor.get("smooth_type_embedding", True)
+        g = apply_network(network, matrix[..., :1]) * (1 + factors * (w if fades else 1))
+    else:
+        g = apply_network(network, joined(matrix[..., :1], x))
     for layer in descriptor["attention_layers"]["attention_layers"]:
         g = attend(layer, g, matrix, w, filled, 1e-6 if descriptor.get("as_tf") else 1e-12)
     features = invariants(descriptor, g, matrix)
     return joined(features, table[centre]) if descriptor["concat_output_tebd"] else features
 
 
-def atom_energy(model, centre, kinds, d, filled):
+def atom_energy(model, centre, kinds, d, filled, parameters):
     descriptor, fitting = model["descriptor"], model["fitting"]
     matrix, w = environment(descriptor, centre, d, filled)
     if descriptor["type"] == "se_e2_a":
         features = se_e2_a_features(descriptor, centre, matrix)
     else:
         features = dpa1_features(descriptor, centre, kinds, matrix, w, filled)
+    for name, given in parameters.items():
+        mean, scale = (fitting["@variables"][f"{name}_{part}"] for part in ("avg", "inv_std"))
+        features = joined(features, (given - mean) * scale)
     network = fitting["nets"]["networks"][0 if fitting["mixed_types"] else centre]
     fitted = (
         apply_network(network, features)[..., 0] + fitting["@variables"]["bias_atom_e"][centre, 0]
@@ -183,7 +192,7 @@ def fill_slots(descriptor, types, vectors):
 def as_its_back_end_runs_it(document):
     model = deepcopy(document["model"])
     descriptor = model["descriptor"]
-    descriptor["as_graph"] = "backend" not in document and descriptor["type"] == "dpa1"
+    descriptor["as_graph"] = "backend" not in document and descriptor["type"] != "se_e2_a"
     descriptor["as_tf"] = document.get("backend") == "TensorFlow"
     if not descriptor["as_tf"]:
         return model
@@ -196,7 +205,7 @@ def as_its_back_end_runs_it(document):
     return model
 
 
-def evaluate(document, coord, types, box, derivatives=True):
+def evaluate(document, coord, types, box, derivatives=True, fparam=None, aparam=None):
     """One frame's results, named as the program's files are. The rows of `box` are its vectors."""
     model = as_its_back_end_runs_it(document)
     coord, shifts = images(coord, box, model["descriptor"]["rcut"])
@@ -204,11 +213,13 @@ def evaluate(document, coord, types, box, derivatives=True):
     energies, forces, virials = np.zeros(count), np.zeros((count, 3)), np.zeros((count, 3, 3))
     for i, centre in enumerate(types):
         j, d, filled = fill_slots(model["descriptor"], types, coord - coord[i] + shifts[:, None])
-        energies[i] = atom_energy(model, centre, types[j], d, filled)
+        own = {} if fparam is None else {"fparam": fparam}
+        own |= {} if aparam is None else {"aparam": aparam[i]}
+        energies[i] = atom_energy(model, centre, types[j], d, filled, own)
         if not (derivatives and filled.any()):
             continue
         steps = np.eye(d.size).reshape(-1, *d.shape)[np.repeat(filled, 3)]
-        stepped = atom_energy(model, centre, types[j], d + 1j * STEP * steps, filled)
+        stepped = atom_energy(model, centre, types[j], d + 1j * STEP * steps, filled, own)
         gradient = stepped.imag.reshape(-1, 3) / STEP
         forces[i] += gradient.sum(0)
         np.subtract.at(forces, j[filled], gradient)

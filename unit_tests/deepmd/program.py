@@ -29,6 +29,8 @@ def sel_warnings(errors):
 
 
 class ProgramTest(unittest.TestCase):
+    variable = "XP_DEEPMD"
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -47,7 +49,7 @@ class ProgramTest(unittest.TestCase):
     def run_program(self, *arguments):
         quiet = {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "false", "OMP_WAIT_POLICY": "passive"}
         done = subprocess.run(
-            [os.path.abspath(os.environ["XP_DEEPMD"]), *map(str, arguments)],
+            [os.path.abspath(os.environ[self.variable]), *map(str, arguments)],
             cwd=self.folder,
             env=os.environ | quiet,
             capture_output=True,

@@ -182,7 +182,9 @@ class Maker:
     def fitting(self, inputs, mixed_types, options):
         options = pick(self.options, "activation_function", "precision") | options
         options = {"neuron": [7, 7, 5], "resnet_dt": True} | options
-        widths = [inputs, *options["neuron"]]
+        counts = {kind: options.pop(f"numb_{kind}", 0) for kind in ("fparam", "aparam")}
+        default_fparam = options.pop("default_fparam", None)
+        widths = [inputs + sum(counts.values()), *options["neuron"]]
         activation, resnet_dt = options["activation_function"], options["resnet_dt"]
 
         def network():
@@ -197,13 +199,20 @@ class Maker:
             }
 
         unused = ("case_embd", "fparam_avg", "fparam_inv_std", "aparam_avg", "aparam_inv_std")
+        statistics = {
+            f"{kind}_{part}": self.normal(1, 0.2, count)
+            for kind, count in counts.items()
+            for part in ("avg", "inv_std")
+            if count
+        }
         return options | {
             "@class": "Fitting",
             "@variables": dict.fromkeys(unused)
+            | statistics
             | {"bias_atom_e": self.normal(0, 2, self.ntypes, 1)},
             "@version": 4,
             "atom_ener": None,
-            "default_fparam": None,
+            "default_fparam": default_fparam,
             "dim_case_embd": 0,
             "dim_descrpt": inputs,
             "dim_out": 1,
@@ -212,8 +221,8 @@ class Maker:
             "mixed_types": mixed_types,
             "nets": collection("fitting_network", 0 if mixed_types else 1, self.ntypes, network),
             "ntypes": self.ntypes,
-            "numb_aparam": 0,
-            "numb_fparam": 0,
+            "numb_aparam": counts["aparam"],
+            "numb_fparam": counts["fparam"],
             "rcond": None,
             "spin": None,
             "tot_ener_zero": False,
@@ -267,14 +276,25 @@ def se_e2_a(type_map=("O", "H"), by_slot=False, fitting=None, **options):
 def dpa1(type_map=("O", "H"), by_slot=False, fitting=None, **options):
     maker = Maker(type_map, DPA1 | {"type": "dpa1", "ntypes": len(type_map)} | options)
     options = maker.options
-    inputs = 1 + options["tebd_dim"] * (1 if options["type_one_side"] else 2)
-    descriptor = maker.descriptor(inputs, 0, by_slot) | {
+    of_types = options["tebd_dim"] * (1 if options["type_one_side"] else 2)
+    strips = options["tebd_input_mode"] == "strip"
+    descriptor = maker.descriptor(1 if strips else 1 + of_types, 0, by_slot) | {
         "attention_layers": maker.attention(),
         "type_embedding": maker.type_embedding(),
     }
+    if strips:
+        descriptor["embeddings_strip"] = maker.descriptor(of_types, 0, by_slot)["embeddings"]
     features = options["neuron"][-1] * options["axis_neuron"]
     features += options["tebd_dim"] if options["concat_output_tebd"] else 0
     return maker.document(descriptor, maker.fitting(features, True, fitting or {}))
+
+
+def se_atten_v2(**options):
+    document = dpa1(tebd_input_mode="strip", **options)
+    descriptor = document["model"]["descriptor"]
+    del descriptor["tebd_input_mode"], descriptor["smooth_type_embedding"]
+    descriptor["type"] = "se_atten_v2"
+    return document
 
 
 def variants():
@@ -310,6 +330,9 @@ def variants():
                 "scaling_factor": {"scaling_factor": 0.1},
                 "no concat_output_tebd": {"concat_output_tebd": False},
                 "type embedding with a residual": {"tebd_dim": 4},
+                "strip, not smooth": {"tebd_input_mode": "strip", "smooth_type_embedding": False},
             }
         for name, options in cases.items():
             yield f"{make.__name__}, {name}", make(**options)
+    for options in ({}, {"type_one_side": False}, {"attn_layer": 0, "type_map": three}):
+        yield f"se_atten_v2, {options}", se_atten_v2(**options)

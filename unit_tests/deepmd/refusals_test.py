@@ -53,13 +53,14 @@ class Refusals(ProgramTest):
             ("fitting/numb_fparam", 1),
             ("fitting/numb_aparam", 1),
             ("fitting/dim_case_embd", 2),
+            ("fitting/use_aparam_as_mask", True),
             ("fitting/exclude_types", [0]),
             ("fitting/atom_ener", [1.0, None]),
             ("fitting/tot_ener_zero", True),
             ("fitting/novelty", 1),
         ]
         attention = [
-            ("descriptor/tebd_input_mode", "strip"),
+            ("descriptor/tebd_input_mode", "other"),
             ("descriptor/lmax", 2),
             ("descriptor/attn_mask", True),
             ("descriptor/use_econf_tebd", True),

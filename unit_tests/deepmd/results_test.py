@@ -42,6 +42,16 @@ class ReferenceData(ProgramTest):
                 # The other tests rest on the NumPy reference, so it answers to the same case.
                 self.assert_close(numpy_reference.evaluate(document, coord, types, box), expected)
 
+    def test_se_atten_v2(self):
+        model = self.reference / "cases/se_atten_v2.yaml"
+        found = self.evaluate(model, self.reference / "water.lmp")
+        self.assert_close(found, {"energy": 96.26406003746163}, 1e-9)
+
+    def test_tables_of_a_trained_model(self):
+        arguments = self.trained, self.reference / "water/data_0", "--frames", 2
+        exact, tabulated = self.evaluate(*arguments), self.evaluate(*arguments, "--tables")
+        self.assert_close(tabulated, {"force": exact["force"]}, 1e-6)
+
     def test_water_frames(self):
         system = self.reference / "water/data_0"
         found = self.evaluate(self.trained, system, "--frames", 2)
@@ -71,6 +81,14 @@ class Results(ProgramTest):
             with self.subTest(name):
                 three = len(document["model"]["type_map"]) == 3
                 self.assert_as_reference(document, types=np.arange(8) % 3 if three else TYPES)
+
+    def test_a_system_of_several_chunks(self):
+        # Attention takes about 1,500 edges at a time, and these atoms have some 4,000.
+        box = 3 * BOX
+        coord, types = scattered(box, (7, 7, 8)), np.arange(392) % 3 % 2
+        document = dpa1(attn_layer=1, sel=[40])
+        found = self.evaluate(self.model(document), self.system([coord], types, [box]))
+        self.assert_close(found, numpy_reference.evaluate(document, coord, types, box), 1e-9)
 
     def test_padding_in_dpa1_has_the_type_of_the_first_atom(self):
         self.assert_as_reference(dpa1(), types=1 - TYPES)

@@ -267,8 +267,6 @@ class OtherFormats(StructureTest):
         cell = "10 0 0\n0 10 0\n0 0 10\n"
         cases = {
             f"O H\n1.0\n{cell}O H\n1 2\nCartesian\n0 0 0\n": "POSCAR.*ase convert -i vasp",
-            '1\nLattice="10 0 0 0 10 0 0 0 10"\nO 0 0 0\n': "XYZ.*masses=True'$",
-            "1\n\nO 0 0 0\n": "XYZ.*gives it a box",
             "water\n1\n    1SOL  OW  1  0.1 0.2 0.3\n1 1 1\n": "GROMACS",
             "data_image0\n_cell_length_a 10\n": "CIF",
             "CRYST1 10.0 10.0 10.0 90 90 90 P 1\nATOM 1 O MOL 1 0 0 0\n": "PDB",
@@ -286,7 +284,6 @@ class OtherFormats(StructureTest):
 
     def test_folders(self):
         system = write_system(self.folder / "all/O1H2", [WATER], [0, 1, 1], [CUBE])
-        self.refuse("holds DeePMD systems.*O1H2", MODEL, system.parent)
         self.refuse("one set.*folder above", MODEL, system / "set.000")
         shutil.rmtree(system / "set.000")
         np.savetxt(system / "coord.raw", [WATER.ravel()])

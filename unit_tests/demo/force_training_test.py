@@ -73,7 +73,7 @@ class MadeUp(unittest.TestCase):
         self.save("energy", energies[1:])
         self.assert_refused("energy.npy: has 39 frames, but coord.npy has 40")
         self.save("energy", energies.reshape(8, 5))
-        self.assert_refused("energy.npy: must have one number for each frame")
+        self.assert_refused("but must have one number for each frame")
         self.save("energy", np.where(np.arange(40) == 7, np.nan, energies))
         self.assert_refused("energy.npy: frame 7: is not finite")
         self.save("energy", energies)

@@ -1,5 +1,5 @@
 add_library(xp_faulty_plugin MODULE faulty_plugin.cpp)
-target_link_libraries(xp_faulty_plugin PRIVATE xp_lammps_glue)
+target_link_libraries(xp_faulty_plugin PRIVATE xp_lammps_potential)
 xp_compile_strictly(xp_faulty_plugin)
 
 add_library(xp_other_lammps MODULE other_lammps.cpp)
@@ -46,5 +46,14 @@ if(XP_READS_YAML)
              COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/deeppot_test.py -v ${group})
     set_tests_properties(lammps.deeppot.${group} PROPERTIES LABELS lammps TIMEOUT 1800
                          ENVIRONMENT "${environment};XP_DEEPMD=$<TARGET_FILE:xp_deepmd>")
+  endforeach()
+endif()
+if(XP_READS_YAML AND TARGET xp_potential)
+  add_dependencies(xp_faulty_plugin xp_potential)
+  foreach(group MessagePassing Features Deviation Parameters)
+    add_test(NAME lammps.xp.${group}
+             COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/potential_test.py -v ${group})
+    set_tests_properties(lammps.xp.${group} PROPERTIES LABELS lammps TIMEOUT 1800 ENVIRONMENT
+      "${environment};XP_DEEPMD=$<TARGET_FILE:xp_potential>;XP_CMAKE=${CMAKE_COMMAND};XP_BUILD=${PROJECT_BINARY_DIR}")
   endforeach()
 endif()

@@ -60,6 +60,8 @@ def six_components(virials):
 
 
 class DeepPotTest(unittest.TestCase):
+    style = STYLE
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -72,10 +74,8 @@ class DeepPotTest(unittest.TestCase):
         self.model.write_text(model_file.dumps(document))
 
     def run_lammps(self, text, **how):
-        return Run(text, STYLE, model=self.model, data=self.data, **how)
+        return Run(text, self.style, model=self.model, data=self.data, **how)
 
-
-class Features(DeepPotTest):
     def program_results(self, *options):
         output = self.folder / "output"
         command = [os.environ["XP_DEEPMD"], self.model, self.data, "--output", output, *options]
@@ -88,7 +88,7 @@ class Features(DeepPotTest):
         expected = self.program_results(*options)
         for kokkos, count in product((False, True), ranks):
             with self.subTest(kokkos=kokkos, ranks=count):
-                run = self.run_lammps(text, kokkos=kokkos, ranks=count, threads=3 - count)
+                run = self.run_lammps(text, kokkos=kokkos, ranks=count, threads=max(3 - count, 1))
                 thermo, atoms = run.thermo()[0], run.last_frame()
                 virial = thermo[2:] * np.linalg.det(box) / BARS_PER_ENERGY_DENSITY
                 pairs = {
@@ -104,6 +104,8 @@ class Features(DeepPotTest):
                 for name, pair in pairs.items():
                     np.testing.assert_allclose(*pair, 0, tolerance, False, err_msg=name)
 
+
+class Features(DeepPotTest):
     def test_the_shipped_model(self):
         self.model, self.data = SHIPPED["model"], SHIPPED["data"]
         self.assert_as_program(script(), box=12.416 * np.eye(3))
@@ -203,13 +205,13 @@ class Refusals(DeepPotTest):
             "pair_coeff": PAIR.replace("O H", "O"),
             "pair_style deeppot/xp": "pair_style ${style}",
             "not pt, pt_expt or tf": PAIR.replace("${model}", "${model} backend keras"),
-            "float(16|32)": PAIR.replace("${model}", "${model} float16"),
+            "float16": PAIR.replace("${model}", "${model} float16"),
         }
         for message, pair in cases.items():
             self.assert_refused(script(pair), message)
 
-    def test_other_units(self):
-        self.assert_refused(script(before_box="units real"), "metal")
+    def test_units_without_a_scale(self):
+        self.assert_refused(script(before_box="units lj"), "units lj")
 
     def test_a_missing_file(self):
         self.model.unlink()
@@ -222,7 +224,7 @@ class Refusals(DeepPotTest):
         self.assert_refused(script(), "potential.yaml")
 
     def test_an_option_that_is_not_implemented(self):
-        self.use(dpa1(tebd_input_mode="strip"))
+        self.use(dpa1(tebd_input_mode="other"))
         self.assert_refused(script(), "tebd_input_mode")
 
     def test_a_term_that_only_the_training_settings_show(self):

@@ -1,10 +1,12 @@
-// A second style on the plugin's glue, whose gradients have the wrong shape.
+// Two more styles on the plugin's glue. One has gradients of the wrong shape. The other is xp/kk as
+// LAMMPS treats it on a GPU, so that a host can test its exchanges through Kokkos buffers.
 
 #include <atom.h>
 #include <lammpsplugin.h>
 #include <version.h>
 
-#include "pair_xp.hpp"
+#include "on_kokkos.hpp"
+#include "pair_potential.hpp"
 
 namespace {
 
@@ -26,14 +28,34 @@ class Faulty : public xp_lammps::PairXP {
   }
 };
 
+class AsOnDevice : public xp_lammps::OnKokkos<xp_lammps::PairPotential, LMPDeviceType> {
+ public:
+  explicit AsOnDevice(LAMMPS_NS::LAMMPS* lammps) : OnKokkos(lammps) {
+    execution_space = LAMMPS_NS::Device;
+  }
+
+  int pack_forward_comm(int /*count*/, int* /*atoms*/, double* /*buffer*/, int /*wraps*/,
+                        int* /*image*/) override {
+    error->one(FLERR, "LAMMPS took the host's path");
+  }
+  int pack_reverse_comm(int /*count*/, int /*first*/, double* /*buffer*/) override {
+    error->one(FLERR, "LAMMPS took the host's path");
+  }
+};
+
+template <class Style>
 void* create(void* lammps) {
-  return static_cast<LAMMPS_NS::Pair*>(new Faulty(static_cast<LAMMPS_NS::LAMMPS*>(lammps)));
+  return static_cast<LAMMPS_NS::Pair*>(new Style(static_cast<LAMMPS_NS::LAMMPS*>(lammps)));
 }
 
 }  // namespace
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): LAMMPS names none
 extern "C" void lammpsplugin_init(void* lammps, void* handle, void* register_function) {
-  lammpsplugin_t plugin{LAMMPS_VERSION, "pair", "faulty", "faulty", "a test", {&create}, handle};
-  reinterpret_cast<lammpsplugin_regfunc>(register_function)(&plugin, lammps);
+  for (const auto& [name, factory] : {std::pair("faulty", &create<Faulty>),
+                                      std::pair("device", &create<xp_lammps::PairPotential>),
+                                      std::pair("device/kk", &create<AsOnDevice>)}) {
+    lammpsplugin_t plugin{LAMMPS_VERSION, "pair", name, name, "a test", {factory}, handle};
+    reinterpret_cast<lammpsplugin_regfunc>(register_function)(&plugin, lammps);
+  }
 }

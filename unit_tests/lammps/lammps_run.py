@@ -12,13 +12,13 @@ import numpy as np
 
 
 class Run:
-    def __init__(self, script, style, kokkos=False, ranks=1, threads=1, **variables):
+    def __init__(self, script, style, kokkos=False, ranks=1, threads=1, package=(), **variables):
         command = [os.environ["XP_LMP"], "-in", "in", "-log", "none", "-var", "style", style]
         for name, value in variables.items():
             command += ["-var", name, str(value)]
         if kokkos:
             command += ["-k", "on", "t", str(threads), "-sf", "kk"]
-            command += ["-pk", "kokkos", "neigh", "half", "newton", "on"]
+            command += ["-pk", "kokkos", "neigh", "half", "newton", "on", *package]
         if ranks > 1:
             mpiexec = os.environ.get("XP_MPIEXEC") or shutil.which("mpiexec")
             if not mpiexec:
@@ -42,8 +42,10 @@ class Run:
             done = subprocess.run(
                 command, cwd=folder, env=environment, capture_output=True, text=True, check=False
             )
-            dump = Path(folder, "atoms.dump")
-            self.dump = dump.read_text() if dump.exists() else ""
+            self.files = {
+                path.name: path.read_text(errors="replace") for path in Path(folder).iterdir()
+            }
+            self.dump = self.files.get("atoms.dump", "")
         self.status = done.returncode
         self.output = done.stdout + done.stderr
         if re.search("MOLECULE package which is not enabled", self.output):

@@ -9,9 +9,10 @@
 #include <string_view>
 #include <vector>
 
-namespace xp::detail::md {
+namespace xp_test::XP_TEST_FILE {
 namespace {
 
+using namespace xp::detail::md;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
@@ -255,4 +256,4 @@ TEST(DataFileError, NotAFile) {
 }
 
 }  // namespace
-}  // namespace xp::detail::md
+}  // namespace xp_test::XP_TEST_FILE

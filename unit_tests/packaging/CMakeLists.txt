@@ -1,5 +1,5 @@
 # Never built here: it puts the consumer in the compilation database, for clang-tidy.
-add_library(xp_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+add_library(xp_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp consumer/potential.cpp)
 target_link_libraries(xp_consumer PRIVATE xp::xp)
 
 # The consumer gets the same compiler and dependencies as this build.
@@ -21,7 +21,7 @@ foreach(route find_package subdirectory_after_kokkos subdirectory smallest_libra
   add_test(
     NAME build.${route}
     COMMAND
-      ${CMAKE_COMMAND} -DROUTE=${route} -DXP_CHECKOUT=${PROJECT_SOURCE_DIR}
+      ${CMAKE_COMMAND} -DROUTE=${route} -DPROGRAMS=$<TARGET_NAME_IF_EXISTS:xp_potential> -DXP_CHECKOUT=${PROJECT_SOURCE_DIR}
       -DXP_BUILD=${PROJECT_BINARY_DIR} -DSETTINGS=${settings} -DGENERATOR=${CMAKE_GENERATOR} -P
       ${CMAKE_CURRENT_SOURCE_DIR}/check_consumer.cmake)
   set_tests_properties(build.${route} PROPERTIES LABELS build ENVIRONMENT_MODIFICATION

@@ -1,4 +1,4 @@
-# cmake -DROUTE=... -DXP_CHECKOUT=... -DXP_BUILD=... -DSETTINGS=... -DGENERATOR=... -P THIS_FILE
+# cmake -DROUTE=... -DPROGRAMS=... -DXP_CHECKOUT=... -DXP_BUILD=... -DSETTINGS=... -DGENERATOR=... -P THIS_FILE
 # Uses xp from a project in a temporary folder outside the checkout.
 cmake_minimum_required(VERSION 3.22)
 
@@ -20,6 +20,10 @@ if(ROUTE STREQUAL "find_package")
   run("${CMAKE_COMMAND}" --install "${XP_BUILD}" --prefix "${folder}/staged")
   file(RENAME "${folder}/staged" "${folder}/prefix")
   set(location "-Dxp_ROOT=${folder}/prefix")
+  set(water "${folder}/prefix/share/xp/water")
+  foreach(program IN LISTS PROGRAMS)
+    run("${folder}/prefix/bin/${program}" "${water}.xp" "${water}.data")
+  endforeach()
 else()
   set(location "-DXP_CHECKOUT=${XP_CHECKOUT}")
 endif()
@@ -35,5 +39,6 @@ if(ROUTE STREQUAL "subdirectory_after_kokkos")
 elseif(NOT ROUTE STREQUAL "subdirectory")  # Without Kokkos in the parent, only configuring differs.
   run("${CMAKE_COMMAND}" --build "${folder}/build" --parallel 2)
   run("${folder}/build/app")
+  run("${folder}/build/md_app")
 endif()
 file(REMOVE_RECURSE "${folder}")

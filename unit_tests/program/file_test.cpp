@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "support/file_parts.hpp"
 #include "support/files.hpp"
 #include "support/limits.hpp"
 #include "support/programs.hpp"
@@ -67,31 +68,6 @@ Arrays inputs_of_every_operation() {
 xp::Program program_of_every_operation() {
   return xp::capture(every_operation, {{xp::float64, {"n", 3}}, {xp::int32, {"m"}}});
 }
-
-// A file as its header and the rest, so that a test can change the length of the first.
-struct FileParts {
-  explicit FileParts(const std::string& bytes) {
-    std::uint64_t length = 0;
-    std::memcpy(&length, bytes.data(), sizeof length);
-    header = bytes.substr(sizeof length, length);
-    tensors = bytes.substr(sizeof length + length);
-  }
-  std::string joined() const {
-    const std::uint64_t length = header.size();
-    return std::string(reinterpret_cast<const char*>(&length), sizeof length) + header + tensors;
-  }
-  // The operations are JSON in a string, so `from` and `to` write each of their quotes as '.
-  FileParts with(std::string from, std::string to) const {
-    for (std::string* text : {&from, &to})
-      *text = std::regex_replace(*text, std::regex("'"), "\\\"");
-    FileParts changed = *this;
-    changed.header.replace(header.find(from), from.size(), to);
-    return changed;
-  }
-
-  std::string header;
-  std::string tensors;
-};
 
 xp::Program loaded_from(const std::string& bytes) {
   const ScratchFolder folder;

@@ -22,7 +22,7 @@ def test_a_wheel_is_configured_from_the_sdist(tmp_path):
     subprocess.run(["tar", "-xf", archive], cwd=tmp_path, check=True)
     with tarfile.open(archive) as contents:
         names = {name.partition("/library/")[2] for name in contents.getnames()}
-    for folder in ("cmake", "include", "src", "python/src"):
+    for folder in ("apps", "cmake", "include", "src", "python/src"):
         files = [path for path in (PROJECT.parent / folder).rglob("*") if path.is_file()]
         assert {str(path.relative_to(PROJECT.parent)) for path in files} <= names
 

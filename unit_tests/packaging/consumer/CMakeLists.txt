@@ -20,3 +20,6 @@ target_link_libraries(app_source PUBLIC xp::xp)
 set_target_properties(app_source PROPERTIES OPTIMIZE_DEPENDENCIES ON)
 add_executable(app)
 target_link_libraries(app PRIVATE app_source)
+
+add_executable(md_app potential.cpp)
+target_link_libraries(md_app PRIVATE xp::md)
