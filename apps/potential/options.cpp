@@ -26,7 +26,7 @@ void add_model_options(CLI::App& app, Options& options) {
       app.add_flag("--tables", options.tables,
                    "Tabulate the parts that depend only on an edge's length and types");
   app.add_option("--table-tolerance", options.table_tolerance,
-                 "The tables' relative error (default: 1e-7, or 1e-5 in float32)")
+                 "The tables' relative error (default: 1e-6, or 1e-5 in float32)")
       ->needs(tables)
       ->type_name("E");
   app.add_option("--table-shortest", options.table_shortest,

@@ -25,7 +25,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--float32", action="store_true", help="run the networks in float32")
     add("--backend", choices=["pt", "pt_expt", "tf"], help="whose results are wanted")
     add("--tables", action="store_true", help="tabulate what depends on the distance alone")
-    add("--table-tolerance", type=float, metavar="E", help="default: 1e-7, or 1e-5 in float32")
+    add("--table-tolerance", type=float, metavar="E", help="default: 1e-6, or 1e-5 in float32")
     add("--table-shortest", type=float, metavar="R", help="where the tables start; default: 0.5")
     options = parser.parse_args(arguments)
     if not options.tables and (options.table_tolerance, options.table_shortest) != (None, None):

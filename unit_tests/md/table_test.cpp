@@ -83,7 +83,7 @@ TEST(Tables, ReplaceANetworkAndFollowTheTolerance) {
   }
   const Potential single = of_distance(inverse, RadialNetwork(xp::float32), xp::float32);
   EXPECT_LT(force_error(single.tabulated(), single), 1e-4);
-  EXPECT_THAT(exact.tabulated().description(), HasSubstr("tables to 1e-07 from 0.5 A"));
+  EXPECT_THAT(exact.tabulated().description(), HasSubstr("tables to 1e-06 from 0.5 A"));
 }
 
 // Each dimer's energy is one tabulated function of its length, and its force is the slope.

@@ -33,7 +33,7 @@ class Saving(PotentialTest):
         ):
             with self.subTest(document["model"]["descriptor"]["type"]):
                 done = self.succeed(self.model(document), "--tables", "--save", "saved.xp")
-                self.assertIn("with tables to 1e-07 from 0.5 A", done.stderr)
+                self.assertIn("with tables to 1e-06 from 0.5 A", done.stderr)
                 found = self.evaluate("saved.xp", self.data)
                 expected = numpy_reference.evaluate(document, COORD, TYPES, BOX)
                 self.assert_close(found, expected, 1e-6)

@@ -176,7 +176,7 @@ Factored looked_up(program::Frame& frame, const Definition& definition,
 }  // namespace
 
 TableOptions completed(const TableOptions& options, const Definition& definition) {
-  return {options.tolerance.value_or(definition.dtype == float32 ? 1e-5 : 1e-7),
+  return {options.tolerance.value_or(definition.dtype == float32 ? 1e-5 : 1e-6),
           options.shortest.value_or(std::min(0.5, definition.cutoff / 4))};
 }
 
