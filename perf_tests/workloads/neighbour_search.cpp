@@ -81,7 +81,12 @@ Workload iron(const Cells& cells, double vacuum) {
     *graph = {};
     *graph = xp::NeighbourGraph::from_positions(x.view, search_cutoff, {.cell = cell_on_host});
   };
-  workload.implementations["floor"] = streaming_floor({x.operand}, workload.result);
+  // An edge is a vector and two int32, which take as much memory as four doubles.
+  workload.implementations["xp"]();
+  const auto edges = mirrored<Kokkos::View<double*>>("edges", 4 * graph->num_edges());
+  *graph = {};
+  workload.implementations["floor"] =
+      [edges, stream = streaming_floor({x.operand}, edges.operand)] { stream(); };
   workload.collect = [=] {
     if (graph->num_atoms() == 0) return;
     const xp::Array lengths = xp::sum(xp::square(graph->vectors()), {.axis = 1});
