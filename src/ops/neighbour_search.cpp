@@ -31,7 +31,9 @@ std::vector<Vector3> translations_of(const NeighbourSearchOptions& options) {
     fail<ShapeError>(search_call, "cell must have shape (3, 3), but has shape ", cell.shape());
   if (!is_float(cell.dtype()) && !is_integer(cell.dtype()))
     fail<TypeError>(search_call, "cell must hold real numbers, but has dtype ", cell.dtype());
-  const Array on_host = Executor(search_call, {Backend::host}).allocate({3, 3}, float64);
+  // The instance that the caller named need reach only the positions.
+  const InstanceFrame host({Backend::host}, false);
+  const Array on_host = Executor(search_call, host.instance).allocate({3, 3}, float64);
   const Array values = cell.detach();
   assign(Call(search_call, {{"cell", &on_host}}), on_host, values);
   for (int k = 0; k < 3; ++k) {

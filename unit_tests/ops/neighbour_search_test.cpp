@@ -224,8 +224,8 @@ TEST(NeighbourSearch, TakesFloatsInAnyLayoutAndACellOfIntegers) {
   }
 }
 
-TEST(NeighbourSearch, TakesViewsAnInstanceAndACellOnTheHost) {
-  const auto x = filled(Kokkos::View<double* [3]>("x", 2), {0, 0, 0, 1, 0, 3.5});
+TEST(NeighbourSearch, TakesViewsAnInstanceAndACellInAnyMemory) {
+  const auto x = filled(Kokkos::View<double* [3]>("x", 2), { 0, 0, 0, 1, 0, 3.5 });
   const Kokkos::View<double[3][3], Kokkos::HostSpace> cell("cell");
   cell(0, 0) = 1.5;
   cell(1, 1) = 9;
@@ -235,6 +235,13 @@ TEST(NeighbourSearch, TakesViewsAnInstanceAndACellOnTheHost) {
   EXPECT_TRUE(has_values(slab.neighbours(), {0, 0, 1, 1}));
   EXPECT_EQ(NeighbourGraph::from_positions(x, 4).num_edges(), 2);
   EXPECT_EQ(NeighbourGraph::from_positions(x, 4, {.cell = cell, .periodic = false}).num_edges(), 2);
+
+  const xp::NeighbourSearchOptions on_device{.cell = xp::asarray(Exec(), cell),
+                                             .periodic = {true, true, false}};
+  EXPECT_EQ(NeighbourGraph::from_positions(Exec(), x, 2, on_device).num_edges(), 4);
+  const Kokkos::DefaultHostExecutionSpace host;
+  EXPECT_EQ(NeighbourGraph::from_positions(host, xp::asarray(host, x), 2, on_device).num_edges(),
+            4);
 }
 
 TEST(NeighbourSearch, OrdersEdgesAsTheListsDo) {
