@@ -102,8 +102,10 @@ def read_system(folder: Path) -> list[Frame]:
     for part in sorted(folder.glob("set.*")):
         tables = [np.load(part / f"{name}.npy") for name in ("coord", "box", "energy", "force")]
         for coord, box, total, force in zip(*tables, strict=True):
+            # Without a device, a NumPy array would stay on the host while the weights are not.
             x, forces = (
-                xp.asarray(rows.reshape(-1, 3), dtype=xp.float32) for rows in (coord, force)
+                xp.asarray(rows.reshape(-1, 3), dtype=xp.float32, device=types.device)
+                for rows in (coord, force)
             )
             graph = xp.NeighbourGraph.from_positions(x, CUTOFF, cell=box.reshape(3, 3))
             frames.append(Frame(types, graph, total.item(), forces))
