@@ -126,6 +126,7 @@ function(xp_add_test name threads kernels)
       OMP_NUM_THREADS=set:${threads}
       OMP_PROC_BIND=set:false
       OMP_WAIT_POLICY=set:passive
+      XP_TEST_TIMEOUT=set:${XP_TEST_TIMEOUT}
       # Some tests ask for more memory than exists.
       ASAN_OPTIONS=path_list_append:allocator_may_return_null=1)
   if(kernels STREQUAL "device")

@@ -55,7 +55,7 @@ class ProgramTest(unittest.TestCase):
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=300,
+            timeout=int(os.environ.get("XP_TEST_TIMEOUT", "600")) / 2,
             check=False,
         )
         # A sanitizer also ends with status 1, and must not pass for a refusal.
