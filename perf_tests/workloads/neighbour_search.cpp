@@ -7,6 +7,7 @@
 
 #include "harness/catalogue.hpp"
 #include "harness/floor.hpp"
+#include "workloads/data.hpp"
 #include "workloads/views.hpp"
 
 namespace xp_perf::XP_PERF_FILE {

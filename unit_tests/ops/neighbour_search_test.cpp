@@ -225,7 +225,7 @@ TEST(NeighbourSearch, TakesFloatsInAnyLayoutAndACellOfIntegers) {
 }
 
 TEST(NeighbourSearch, TakesViewsAnInstanceAndACellInAnyMemory) {
-  const auto x = filled(Kokkos::View<double* [3]>("x", 2), { 0, 0, 0, 1, 0, 3.5 });
+  const auto x = filled(Kokkos::View<double* [3]>("x", 2), {0, 0, 0, 1, 0, 3.5});
   const Kokkos::View<double[3][3], Kokkos::HostSpace> cell("cell");
   cell(0, 0) = 1.5;
   cell(1, 1) = 9;

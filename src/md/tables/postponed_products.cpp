@@ -11,6 +11,7 @@
 #include "primitives/scatters.hpp"
 #include "primitives/segments.hpp"
 #include "primitives/views.hpp"
+#include "xp/xp.hpp"
 
 namespace xp::detail::md {
 namespace {
