@@ -35,14 +35,19 @@ def heading(caption: str) -> list[str]:
     return parts
 
 
+def speedups(timings: Sequence[Timing]) -> dict[str, dict[str, float]]:
+    rows = {}
+    for timing in timings:
+        for row in timing.rows:
+            label = f"{TITLES[timing.name]}, {row.double.atoms:,} atoms"
+            rows[label] = {form: peer / row.double.seconds for form, peer in row.peers.items()}
+            if row.tables and "compressed" in row.peers:
+                rows[f"{label}, tables"] = {"compressed": row.peers["compressed"] / row.tables}
+    return rows
+
+
 def draw_chart(timings: Sequence[Timing], caption: str) -> str:
-    rows = {
-        f"{TITLES[timing.name]}, {row.double.atoms:,} atoms": {
-            form: seconds / row.double.seconds for form, seconds in row.peers.items()
-        }
-        for timing in timings
-        for row in timing.rows
-    }
+    rows = speedups(timings)
     powers = [math.log2(speedup) for row in rows.values() for speedup in row.values()]
     axis = LogAxis(math.floor(min(0, *powers)), math.ceil(max(1, *powers)))
 
