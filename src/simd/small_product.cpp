@@ -1,5 +1,5 @@
 // This file multiplies matrices whose second factor is small enough to stay in the cache. That
-// factor is packed once into panels of columns, while the first is read where it lies. The result
+// factor is packed into panels of columns, while the first is read where it lies. The result
 // is summed in registers, a tile of a few rows at a time, with neighbouring columns in the lanes.
 
 #include <algorithm>
@@ -11,14 +11,16 @@
 #define HWY_TARGET_INCLUDE "simd/small_product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/vector_math-inl.hpp"
+#include "simd/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace xp::detail::simd::HWY_NAMESPACE {
 namespace {
 
-// The packed factor and the bias must fit in a stack buffer of this size.
+// A packed block of the factor and its bias must fit in a stack buffer of this size.
 constexpr int64_t packed_bytes = int64_t{64} << 10;
+// A larger factor is packed a block of columns at a time, and the first is read again for each.
+constexpr int64_t most_blocks = 3;
 
 // A panel is this many vectors wide, the most that the registers hold for a tile of six rows.
 constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
@@ -98,18 +100,38 @@ template <class D, int Rows, class T = hn::TFromD<D>>
   multiply_from<D, Rows, (is_one_vector ? 1 : panel_vectors)>(p, packed, row, 0);
 }
 
+// Packs one vector of columns of a factor whose columns are contiguous, by squares. The last square
+// overlaps the one before it. Each packed row takes `width` elements.
+template <class D, class T>
+void pack_transposed(const T* from, int64_t stride, int64_t inner, T* HWY_RESTRICT to,
+                     int64_t width) {
+  const Square<T> d;
+  constexpr int n = lanes<Square<T>>;
+  for (int column = 0; column < lanes<D>; column += n) {
+    for (int64_t next = 0; next < inner; next += n) {
+      const int64_t k = std::min(next, inner - n);
+      hn::Vec<Square<T>> v[n];
+      for (int i = 0; i < n; ++i) v[i] = hn::LoadU(d, from + (column + i) * stride + k);
+      transpose(d, v);
+      for (int i = 0; i < n; ++i) hn::Store(v[i], d, to + (k + i) * width + column);
+    }
+  }
+}
+
 // Lays out the panels one after another, as multiply_tile reads them. Row -1 is the bias, or zeros
 // if there is none.
 template <class D, class T>
 void pack(const MatrixProduct& p, T* HWY_RESTRICT packed) {
   const D d;
+  const auto* const b = reinterpret_cast<const T*>(p.b.data);
   const int64_t columns = p.columns;
   const int64_t used = std::min<int64_t>(columns, lanes<D>);
+  const bool goes_by_squares = p.b.row_stride == 1 && p.b.column_stride != 1 && used == lanes<D> &&
+                               std::min(used, p.inner) >= lanes<Square<T>>;
   for (int64_t first = 0; first < columns; first += panel_vectors * lanes<D>) {
     const int64_t end = std::min(first + panel_vectors * lanes<D>, columns);
-    for (int64_t k = -1; k < p.inner; ++k) {
-      const T* from = k < 0 ? reinterpret_cast<const T*>(p.bias)
-                            : reinterpret_cast<const T*>(p.b.data) + k * p.b.row_stride;
+    for (int64_t k = -1; k < (goes_by_squares ? 0 : p.inner); ++k) {
+      const T* from = k < 0 ? reinterpret_cast<const T*>(p.bias) : b + k * p.b.row_stride;
       const int64_t stride = k < 0 ? 1 : p.b.column_stride;
       const bool whole = from != nullptr && used == lanes<D> && stride == 1;
       for (int64_t column = first; column < end; column += lanes<D>, packed += lanes<D>) {
@@ -119,6 +141,13 @@ void pack(const MatrixProduct& p, T* HWY_RESTRICT packed) {
           packed[i] = from[(start + i) * stride];
       }
     }
+    if (!goes_by_squares) continue;
+    const int64_t width = (end - first + lanes<D> - 1) / lanes<D> * lanes<D>;
+    for (int64_t column = first; column < end; column += lanes<D>) {
+      pack_transposed<D>(b + start_of<D>(column, columns) * p.b.column_stride, p.b.column_stride,
+                         p.inner, packed + (column - first), width);
+    }
+    packed += p.inner * width;
   }
 }
 
@@ -146,13 +175,39 @@ void multiply(const MatrixProduct& p) {
   multiply_in<D>(p);
 }
 
+constexpr int64_t vector_bytes = lanes<hn::ScalableTag<double>> * int64_t{sizeof(double)};
+
+// Returns how many vectors of the second factor's columns can be packed at a time.
+int64_t packed_vectors(int64_t inner) { return packed_bytes / vector_bytes / (inner + 1); }
+
+template <class T>
+void multiply_in_blocks(const MatrixProduct& whole) {
+  using D = hn::ScalableTag<T>;
+  constexpr int64_t item = sizeof(T);
+  const int64_t fitting = packed_vectors(whole.inner);
+  for (int64_t first = 0; first < whole.columns;) {
+    MatrixProduct block = whole;
+    block.columns -= first;
+    if (block.columns > fitting * lanes<D>) {
+      // The last block is left a vector or more, which it can store whole.
+      block.columns = std::min(fitting / panel_vectors * panel_vectors * lanes<D>,
+                               (block.columns / lanes<D> - 1) * lanes<D>);
+    }
+    block.c.data += first * item;
+    block.b.data += first * whole.b.column_stride * item;
+    if (block.bias != nullptr) block.bias += first * item;
+    multiply<D>(block);
+    first += block.columns;
+  }
+}
+
 ProductLoop find_product_loop(DType dtype, int64_t inner, int64_t columns) {
-  constexpr int64_t vector_bytes = lanes<hn::ScalableTag<double>> * int64_t{sizeof(double)};
-  if (!is_float(dtype) || inner > packed_bytes || columns > packed_bytes) return nullptr;
-  const int64_t row_bytes =
-      (columns * itemsize(dtype) + vector_bytes - 1) / vector_bytes * vector_bytes;
-  if (vector_bytes < 16 || (inner + 1) * row_bytes > packed_bytes) return nullptr;
-  return dtype == float32 ? &multiply<hn::ScalableTag<float>> : &multiply<hn::ScalableTag<double>>;
+  if (!is_float(dtype) || vector_bytes < 16 || inner > packed_bytes || columns > packed_bytes)
+    return nullptr;
+  const int64_t fitting = packed_vectors(inner);
+  const int64_t blocks = fitting >= panel_vectors ? most_blocks : 1;
+  if (columns * itemsize(dtype) > blocks * fitting * vector_bytes) return nullptr;
+  return dtype == float32 ? &multiply_in_blocks<float> : &multiply_in_blocks<double>;
 }
 
 }  // namespace

@@ -131,6 +131,35 @@ TEST(Accuracy, ProductsAndSumsAreExactOnEveryInstructionSet) {
   }
 }
 
+// The second factors are of up to 256 KiB, so that xp's loop packs them in one to three blocks, and
+// CBLAS takes the largest.
+TEST(SmallProducts, MatchTheSumsAcrossBlocksOfColumns) {
+  Random random(13);
+  for (int round = 0; round < 40; ++round) {
+    const DType dtype = random.pick(float_dtypes);
+    const int64_t rows = random.between(1, 13);
+    const int64_t inner = random.between(1, random.one_in(4) ? 9 : 300);
+    const int64_t columns = random.between(1, (int64_t{256} << 10) / xp::itemsize(dtype) / inner);
+    SCOPED_TRACE(describe(rows, inner, columns, xp::name(dtype)));
+    const Tensor a = random.whole_numbers(dtype, {rows, inner});
+    const Tensor b = random.whole_numbers(dtype, {inner, columns});
+    const Tensor bias = random.whole_numbers(dtype, {columns});
+    Values sums(rows * columns);
+    for (int64_t at = 0; at < std::ssize(sums); ++at) {
+      sums[at] = bias.real(at % columns);
+      for (int64_t k = 0; k < inner; ++k)
+        sums[at] += a.real(at / columns * inner + k) * b.real(k * columns + at % columns);
+    }
+    const Array by_rows = upload(b);
+    const Array by_columns = xp::matrix_transpose(
+        xp::reshape(xp::reshape(xp::matrix_transpose(by_rows), {-1}), {columns, inner}));
+    for_each_instruction_set([&] {
+      for (const Array& right : {by_rows, by_columns})
+        EXPECT_TRUE(has_values(xp::linear(upload(a), right, upload(bias)) + 0, sums));
+    });
+  }
+}
+
 // Whole numbers make every order of summing exact. The longer batch reaches several threads.
 TEST(TinyProducts, MatchTheSumsInAnyLayout) {
   Random random(12);
