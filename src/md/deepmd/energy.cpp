@@ -12,7 +12,7 @@ namespace {
 
 // A chunk of attention should stay in the last cache. Without attention everything on the edges
 // streams, and a chunk only bounds the memory of the atoms' sums.
-constexpr int64_t edges_per_attention_chunk = 1500;
+constexpr int64_t edges_per_attention_chunk = 3000;
 constexpr int64_t edges_per_streamed_chunk = 200'000;
 
 Array running_count(const Array& x) { return xp::cumulative_sum(x, {.dtype = int32}); }
