@@ -51,7 +51,7 @@ struct MatrixProduct {
   int64_t columns;
 };
 using ProductLoop = void (*)(const MatrixProduct&);
-/// Returns null unless `b` is float or double and fits the first caches. At that size, copying `a`
+/// Returns null unless `b` is float or double and fits the second cache. At that size, copying `a`
 /// into panels, as BLAS does, costs more than it saves.
 ProductLoop small_product_loop(DType dtype, int64_t inner, int64_t columns);
 

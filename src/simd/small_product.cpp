@@ -20,7 +20,8 @@ namespace {
 // A packed block of the factor and its bias must fit in a stack buffer of this size.
 constexpr int64_t packed_bytes = int64_t{64} << 10;
 // A larger factor is packed a block of columns at a time, and the first is read again for each.
-constexpr int64_t most_blocks = 3;
+// That pays until the factor is this many times as large as the buffer.
+constexpr int64_t most_buffers = 3;
 
 // A panel is this many vectors wide, the most that the registers hold for a tile of six rows.
 constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
@@ -205,8 +206,8 @@ ProductLoop find_product_loop(DType dtype, int64_t inner, int64_t columns) {
   if (!is_float(dtype) || vector_bytes < 16 || inner > packed_bytes || columns > packed_bytes)
     return nullptr;
   const int64_t fitting = packed_vectors(inner);
-  const int64_t blocks = fitting >= panel_vectors ? most_blocks : 1;
-  if (columns * itemsize(dtype) > blocks * fitting * vector_bytes) return nullptr;
+  const int64_t buffers = fitting >= panel_vectors ? most_buffers : 1;
+  if (columns * itemsize(dtype) > buffers * fitting * vector_bytes) return nullptr;
   return dtype == float32 ? &multiply_in_blocks<float> : &multiply_in_blocks<double>;
 }
 

@@ -83,7 +83,7 @@ class Results(ProgramTest):
                 self.assert_as_reference(document, types=np.arange(8) % 3 if three else TYPES)
 
     def test_a_system_of_several_chunks(self):
-        # Attention takes about 1,500 edges at a time, and these atoms have some 4,000.
+        # A chunk of attention is 3,000 edges, an atom counts as 8, and these have some 4,000 edges.
         box = 3 * BOX
         coord, types = scattered(box, (7, 7, 8)), np.arange(392) % 3 % 2
         document = dpa1(attn_layer=1, sel=[40])

@@ -131,7 +131,7 @@ TEST(Accuracy, ProductsAndSumsAreExactOnEveryInstructionSet) {
   }
 }
 
-// The second factors are of up to 256 KiB, so that xp's loop packs them in one to three blocks, and
+// The second factors are of up to 256 KiB, so that xp's loop packs them in one or more blocks, and
 // CBLAS takes the largest.
 TEST(SmallProducts, MatchTheSumsAcrossBlocksOfColumns) {
   Random random(13);
