@@ -79,12 +79,16 @@ class SlotPairs {
                                xp::sum(by_atom(filled_), {.axis = 1, .keepdims = true})) {}
 
   Array attend(const Attention& layer, const Array& g) const {
+    const auto project = [&](const Layer& projection) {
+      const Array y = apply_layer(projection, g);
+      return layer.normalize ? xp::normalize(y, unit_) : y;
+    };
     const Array& fade = layer.smooth ? w_ : filled_;
     const Array gate = layer.dotr ? fade * directions_ : fade;
-    const Array weights = shares(layer, g) * dots(gate, gate);
+    const Array weights =
+        shares(layer, project(layer.query), project(layer.key)) * dots(gate, gate);
     // The output's weights come before the mixing, where they leave fewer columns to mix.
-    const Array own = apply_layer(layer.value, g);
-    const Array values = xp::matmul(own, layer.output.w) * unit_factor(layer, own);
+    const Array values = xp::matmul(project(layer.value), layer.output.w);
     const Array mixed = xp::reshape(xp::matmul(weights, by_atom(values)), values.shape());
     return finished(layer, g, mixed);
   }
@@ -97,23 +101,14 @@ class SlotPairs {
     return xp::matmul(by_atom(a), xp::matrix_transpose(by_atom(b)));
   }
 
-  // Returns what normalises each row, which joins its other factors before it meets the columns.
-  Array unit_factor(const Attention& layer, const Array& rows) const {
-    if (!layer.normalize) return xp::ones({}, {.dtype = rows.dtype()});
-    const Array length = xp::linalg::vector_norm(rows, {.axis = -1, .keepdims = true});
-    return 1 / xp::where(length < unit_.eps, unit_.eps, length);
-  }
-
   // DeePMD-kit's smooth logit is (S + 20) w_j w_k - 20. Without the last term, each empty slot adds
   // 1 to the denominator, and the rest is one more column of a product.
-  Array shares(const Attention& layer, const Array& g) const {
-    const auto project = [&](const Layer& projection, double scale, double last) {
-      const Array y = apply_layer(projection, g);
-      const Array factor = scale * unit_factor(layer, y);
-      return layer.smooth ? xp::concat({w_ * factor * y, last * w_}, {.axis = 1}) : factor * y;
-    };
+  Array shares(const Attention& layer, const Array& queries, const Array& keys) const {
     const Array logits =
-        exclusions_ + dots(project(layer.query, layer.scale, 20), project(layer.key, 1, 1));
+        exclusions_ + (layer.smooth
+                           ? dots(xp::concat({layer.scale * w_ * queries, 20 * w_}, {.axis = 1}),
+                                  xp::concat({w_ * keys, w_}, {.axis = 1}))
+                           : dots(layer.scale * queries, keys));
     const Array others = xp::log(layer.smooth ? empty_slots_ : 0 * empty_slots_);
     const Array level =
         xp::maximum(xp::max(logits.detach(), {.axis = -1, .keepdims = true}), others);

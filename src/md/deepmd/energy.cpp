@@ -10,8 +10,9 @@
 namespace xp::detail::md::deepmd {
 namespace {
 
-// A chunk of attention should stay in the last cache. Without attention everything on the edges
-// streams, and a chunk only bounds the memory of the atoms' sums.
+// A chunk of attention needs enough atoms for two threads to share the fitting, and a larger one
+// only leaves the caches. Without attention everything on the edges streams, and a chunk only
+// bounds the memory of the atoms' sums.
 constexpr int64_t edges_per_attention_chunk = 3000;
 constexpr int64_t edges_per_streamed_chunk = 200'000;
 
