@@ -56,6 +56,7 @@ add_library(xp_host OBJECT
   ops/creation.cpp
   ops/cumulative.cpp
   ops/edge_functions.cpp
+  ops/einsum.cpp
   ops/elementwise.cpp
   ops/indexed.cpp
   ops/linalg.cpp

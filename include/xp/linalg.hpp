@@ -4,6 +4,9 @@
 // take Views or Arrays and return Arrays. Where they work on matrices, those are the last two axes;
 // leading axes are batches, and broadcast.
 
+#include <string_view>
+#include <vector>
+
 #include <optional>
 
 #include "xp/array.hpp"
@@ -44,6 +47,11 @@ Array matrix_transpose(const Array& x);
 /// `x2`. Throws a ShapeError unless the contracted axes exist and agree in number and extent, a
 /// ValueError if a list repeats an axis, and a TypeError if both operands hold bool.
 Array tensordot(const Array& x1, const Array& x2, const TensordotOptions& options = {});
+
+/// Sums products as NumPy's einsum does, as in `einsum("ij,jk->ik", {a, b})`, in the order that
+/// needs the least arithmetic. Throws a ValueError for bad subscripts or more than 12 operands, a
+/// ShapeError if the subscripts do not fit the shapes, and a TypeError if all operands hold bool.
+Array einsum(std::string_view subscripts, const std::vector<Array>& operands);
 
 /// Returns the dot products of the vectors along `.axis`, conjugating `x1`; the other axes
 /// broadcast. Throws a ShapeError if the vectors differ in length, and a TypeError if both operands

@@ -49,6 +49,9 @@ Array softmax(const Array& x, const AxisOption<-1>& options = {});
 /// Returns x * sigmoid(x) for each element.
 Array silu(const Array& x);
 
+/// Returns log(1 + exp(x)) for each element, without overflow.
+Array softplus(const Array& x);
+
 /// Returns x * (1 + erf(x / sqrt(2))) / 2 for each element, or its approximation by tanh.
 Array gelu(const Array& x, const GeluOptions& options = {});
 

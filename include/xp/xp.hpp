@@ -39,6 +39,7 @@
 #include "xp/segment.hpp"
 #include "xp/shaping.hpp"
 #include "xp/sigmoid.hpp"
+#include "xp/special.hpp"
 #include "xp/statistics.hpp"
 #include "xp/strided_views.hpp"
 #include "xp/subscript.hpp"

@@ -34,6 +34,9 @@ void bind_layers(nb::module_& m) {
       "sigmoid", [](const Array& x) { return xp::sigmoid(x); }, "x"_a, in_xp,
       "1 / (1 + exp(-x)), accurate in both tails.");
   m.def("silu", &xp::silu, "x"_a, in_xp, "x * sigmoid(x).");
+  m.def("softplus", &xp::softplus, "x"_a, in_xp, "log(1 + exp(x)), without overflow.");
+  m.def("erf", &xp::erf, "x"_a, in_xp, "The error function.");
+  m.def("erfc", &xp::erfc, "x"_a, in_xp, "1 - erf(x), accurate where that is tiny.");
   m.def(
       "gelu", [](const Array& x, bool approximate) { return xp::gelu(x, {approximate}); }, "x"_a,
       nb::kw_only(), "approximate"_a = false, in_xp,

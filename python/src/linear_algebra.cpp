@@ -23,6 +23,15 @@ void bind_linear_algebra(nb::module_& m) {
       },
       "x1"_a, "x2"_a, nb::kw_only(), "axes"_a = 2, in_xp,
       "Sums products over a number of axes, or over two lists of them.");
+  m.def(
+      "einsum",
+      [](const std::string& subscripts, const nb::args& given) {
+        std::vector<Array> operands;
+        for (const nb::handle each : given) operands.push_back(to_array(each));
+        return run_in_xp([&] { return xp::einsum(subscripts, operands); });
+      },
+      "subscripts"_a, "operands"_a,
+      "Sums products as NumPy's einsum does, in the order that needs the least arithmetic.");
 
   nb::module_ extension = m.def_submodule("_linalg");
   namespace linalg = xp::linalg;

@@ -261,6 +261,9 @@ XP_UNARY(gelu, Real) { return gated(a, math::erfc(a * T(-0.707106781186547524)) 
 XP_UNARY(gelu_tanh, Real) {
   return gated(a, element::sigmoid(a * (T(gelu_slope) + T(gelu_cubic) * a * a)));
 }
+XP_UNARY(softplus, Real) { return (a < 0 ? T(0) : a) + math::log1p(math::exp(-math::abs(a))); }
+XP_UNARY(erf, Real) { return math::erf(a); }
+XP_UNARY(erfc, Real) { return math::erfc(a); }
 
 // `a` is the result's gradient. `b` is the result of relu and tanh, and the input of the others.
 XP_BINARY(relu_backward, Real) { return b <= 0 ? T(0) : a; }

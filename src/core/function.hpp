@@ -20,6 +20,9 @@ namespace xp::detail {
   X(silu, 1, real_floating, same, costly)              \
   X(gelu, 1, real_floating, same, costly)              \
   X(gelu_tanh, 1, real_floating, same, costly)         \
+  X(softplus, 1, real_floating, same, costly)          \
+  X(erf, 1, real_floating, same, costly)               \
+  X(erfc, 1, real_floating, same, costly)              \
   X(exp_of_difference, 2, real_floating, same, costly) \
   X(divide_or_zero, 2, real_floating, same, cheap)     \
   X(relu_backward, 2, real_floating, same, cheap)      \

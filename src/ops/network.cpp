@@ -2,6 +2,7 @@
 #include "ops/promoting.hpp"
 #include "primitives/normalization.hpp"
 #include "primitives/products.hpp"
+#include "xp/special.hpp"
 
 namespace xp {
 namespace detail {
@@ -63,6 +64,10 @@ Array linear_layer(const Array& x, const Array& weight, const Array* bias,
 using namespace detail;
 
 Array silu(const Array& x) { return activate(Function::silu, x); }
+
+Array softplus(const Array& x) { return activate(Function::softplus, x); }
+Array erf(const Array& x) { return activate(Function::erf, x); }
+Array erfc(const Array& x) { return activate(Function::erfc, x); }
 
 Array gelu(const Array& x, const GeluOptions& options) {
   const Call call("xp::gelu", {{"x", &x}});

@@ -155,6 +155,9 @@ Partials partials_of(Function function) {
     case Function::silu: return {XP_SLOPE(silu, A, v.a)};
     case Function::gelu: return {XP_SLOPE(gelu, A, v.a)};
     case Function::gelu_tanh: return {XP_SLOPE(gelu_tanh, A, v.a)};
+    case Function::softplus: return {XP_PARTIAL(A, times(g, sigmoid(v.a, {})))};
+    case Function::erf: return {XP_PARTIAL(A, scaled(std::move(g), exp(-square(v.a)), 2 * std::numbers::inv_sqrtpi))};
+    case Function::erfc: return {XP_PARTIAL(A, scaled(std::move(g), exp(-square(v.a)), -2 * std::numbers::inv_sqrtpi))};
 
     // The functions that only gradient rules use need partials too, for the higher orders.
     case Function::relu_backward: return {XP_SLOPE(relu, B, v.b), flat};

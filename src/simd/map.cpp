@@ -54,6 +54,10 @@ HWY_INLINE V apply(D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
   if constexpr (F == exp) return vector_exp(d, a);
   if constexpr (F == expm1) return vector_expm1(d, a);
   if constexpr (F == log) return vector_log(d, a);
+  if constexpr (F == log1p) return vector_log1p(d, a);
+  if constexpr (F == softplus) return vector_softplus(d, a);
+  if constexpr (F == erf) return vector_erf(d, a);
+  if constexpr (F == erfc) return vector_erfc(d, a);
   if constexpr (F == tanh) return vector_tanh(d, a);
   if constexpr (F == sin) return vector_sine<false>(d, a);
   if constexpr (F == cos) return vector_sine<true>(d, a);

@@ -87,7 +87,7 @@ TinyProductLoop tiny_product_loop(DType dtype);
   X(clip) X(ceil) X(floor) X(trunc) X(exp) X(expm1) X(log) X(tanh) X(sin) X(cos) X(relu)         \
   X(sigmoid) X(silu) X(gelu) X(gelu_tanh) X(exp_of_difference) X(divide_or_zero)                 \
   X(relu_backward) X(tanh_backward) X(sigmoid_backward) X(silu_backward) X(gelu_backward)        \
-  X(gelu_tanh_backward) X(silu_curvature)
+  X(gelu_tanh_backward) X(silu_curvature) X(log1p) X(softplus) X(erf) X(erfc)
 // clang-format on
 MapLoop vector_map_loop(Function function, DType dtype);
 ReduceLoop vector_reduce_loop(Function function, DType dtype);

@@ -1,4 +1,4 @@
-// This header has transcendental functions on vectors, each within 4 ULP over the whole range.
+// This header has transcendental functions on vectors, each within a few ULP over the whole range.
 // Highway's own exp, sin and cos hold their accuracy on only a part of it.
 
 #if defined(XP_SIMD_VECTOR_FUNCTIONS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -10,8 +10,10 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "simd/vector_math-inl.hpp"
 
@@ -73,6 +75,23 @@ HWY_INLINE V vector_log(D d, V x) {
   V result = hn::IfThenElse(hn::Lt(x, infinity), hn::Log(d, x), x);
   result = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), hn::Neg(infinity), result);
   return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Set(d, Limits::quiet_NaN()), result);
+}
+
+/// The second term is what rounding 1 + x has taken from the logarithm.
+template <class D, class V>
+HWY_INLINE V vector_log1p(D d, V x) {
+  const V one = hn::Set(d, 1);
+  const V sum = hn::Add(one, x);
+  const V logarithm = vector_log(d, sum);
+  const V lost = hn::Div(hn::Sub(x, hn::Sub(sum, one)), sum);
+  return hn::CopySign(hn::IfThenElse(hn::IsFinite(logarithm), hn::Add(logarithm, lost), logarithm),
+                      x);
+}
+
+template <class D, class V>
+HWY_INLINE V vector_softplus(D d, V x) {
+  return hn::Add(hn::IfThenZeroElse(hn::Lt(x, hn::Zero(d)), x),
+                 vector_log1p(d, exp_nonpositive(d, hn::Neg(hn::Abs(x)))));
 }
 
 /// Returns the sine, or the cosine if `Cosine` is set. It reduces |x| to n pi / 2 + r, and the
@@ -138,13 +157,10 @@ HWY_INLINE V vector_sigmoid(D d, V x) {
   return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), small, one), hn::Add(one, small));
 }
 
-/// Returns the standard normal distribution function, with a small relative error in its lower tail
-/// too.
+/// Returns exp(s^2 / 2) P(X > s) for a standard normal X, and s from 0 to 40, or to 15 in float.
 template <class D, class V>
-HWY_INLINE V normal_distribution(D d, V x) {
+HWY_INLINE V scaled_normal_tail(D d, V s) {
   using T = hn::TFromD<D>;
-  const V s = clamped(d, hn::Abs(x), 0, sizeof(T) == 4 ? 15 : 40);
-  const V one = hn::Set(d, 1);
   const V above = hn::Add(s, hn::Set(d, 4));
   const V t = hn::Div(hn::Sub(s, hn::Set(d, 4)), above);
   // The polynomial approximates (s + 1) exp(s^2 / 2) P(X > s), and is fitted at the Chebyshev nodes
@@ -164,9 +180,55 @@ HWY_INLINE V normal_distribution(D d, V x) {
                         -1.1116003136701888e-07, -1.9907797909474972e-08, 1.776183188385037e-08,
                         6.268135725359487e-09, -1.576226490491662e-09, -8.021393100262695e-10);
   }
+  return hn::Div(scaled, hn::Add(s, hn::Set(d, 1)));
+}
+
+/// Returns the standard normal distribution function, with a small relative error in its lower tail
+/// too.
+template <class D, class V>
+HWY_INLINE V normal_distribution(D d, V x) {
+  using T = hn::TFromD<D>;
+  const V s = clamped(d, hn::Abs(x), 0, sizeof(T) == 4 ? 15 : 40);
   const V density = exp_nonpositive(d, hn::Mul(hn::Mul(s, s), hn::Set(d, T(-0.5))));
-  const V tail = hn::Mul(hn::Div(scaled, hn::Add(s, one)), density);
-  return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), tail, hn::Sub(one, tail));
+  const V tail = hn::Mul(scaled_normal_tail(d, s), density);
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), tail, hn::Sub(hn::Set(d, 1), tail));
+}
+
+template <class D, class V>
+HWY_INLINE V vector_erfc(D d, V x) {
+  using T = hn::TFromD<D>;
+  constexpr bool single = sizeof(T) == 4;
+  const V size = clamped(d, hn::Abs(x), 0, single ? T(10.5) : T(28));
+  // A rounded square would cost exp as many units as it is large. That of `coarse` is exact.
+  const V grid = hn::Set(d, single ? T(0x1p15) : T(0x1p31));
+  const V coarse = hn::Sub(hn::Add(size, grid), grid);
+  const V rest = hn::Mul(hn::Sub(coarse, size), hn::Add(coarse, size));
+  const V half = scaled_normal_tail(d, hn::Mul(size, hn::Set(d, std::numbers::sqrt2_v<T>)));
+  const V scaled = hn::Add(half, half);
+  const V tail = hn::Mul(hn::MulAdd(scaled, moderate_expm1(d, rest), scaled),
+                         exp_nonpositive(d, hn::Neg(hn::Mul(coarse, coarse))));
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Sub(hn::Set(d, 2), tail), tail);
+}
+
+/// Near 0, where 1 - erfc would cancel, this sums Taylor's series.
+template <class D, class V>
+HWY_INLINE V vector_erf(D d, V x) {
+  using T = hn::TFromD<D>;
+  constexpr auto coefficients = [] {
+    std::array<T, sizeof(T) == 4 ? 8 : 15> all{};
+    double term = 2 * std::numbers::inv_sqrtpi;
+    for (int n = 0; n < std::ssize(all); term /= -++n)
+      all[all.size() - 1 - n] = static_cast<T>(term / (2 * n + 1));
+    return all;
+  }();
+  const V size = hn::Abs(x);
+  const auto is_near = hn::Lt(size, hn::Set(d, T(0.75)));
+  const V square = hn::IfThenElseZero(is_near, hn::Mul(x, x));
+  V series = hn::Zero(d);
+  for (const T coefficient : coefficients)
+    series = hn::MulAdd(series, square, hn::Set(d, coefficient));
+  return hn::IfThenElse(is_near, hn::Mul(x, series),
+                        hn::CopySign(hn::Sub(hn::Set(d, 1), vector_erfc(d, size)), x));
 }
 
 }  // namespace xp::detail::simd::HWY_NAMESPACE

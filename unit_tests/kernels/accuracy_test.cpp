@@ -56,6 +56,22 @@ TEST(Accuracy, Expm1) {
 TEST(Accuracy, Log) {
   expect_within(4, xp::log, [](long double x) { return std::log(x); });
 }
+TEST(Accuracy, Log1p) {
+  expect_within(4, xp::log1p, [](long double x) { return std::log1p(x); });
+}
+TEST(Accuracy, Softplus) {
+  expect_within(5, xp::softplus,
+                [](long double x) { return x > 100 ? x : std::log1p(std::exp(x)); });
+}
+// OpenCL allows a SYCL device 16 units for these two.
+TEST(Accuracy, Erf) {
+  const int ulps = std::string_view(Exec::name()) == "SYCL" ? 16 : 4;
+  expect_within(ulps, xp::erf, [](long double x) { return std::erf(x); });
+}
+TEST(Accuracy, Erfc) {
+  const int ulps = std::string_view(Exec::name()) == "SYCL" ? 16 : 8;
+  expect_within(ulps, xp::erfc, [](long double x) { return std::erfc(x); });
+}
 TEST(Accuracy, Tanh) {
   // A SYCL device has OpenCL's bounds, of which only this one is above 4.
   const int ulps = std::string_view(Exec::name()) == "SYCL" ? 5 : 4;
