@@ -74,7 +74,11 @@ void Concatenate::vjp(Pass& pass) const {
   Extent begin = 0;
   for (int k = 0; k < pass.operand_count(); ++k) {
     const Extent end = begin + extent_of(pass.shape(k), axis);
-    if (pass.needs(k)) pass.add(k, slice_along(pass.gradient(), axis, slice(begin, end)));
+    if (pass.needs(k)) {
+      // A slice clamps its bounds, so its formula may differ from the operand's at equal values.
+      const Array part = slice_along(pass.gradient(), axis, slice(begin, end));
+      pass.add(k, part.shape() == pass.shape(k) ? part : reshape(part, pass.shape(k)));
+    }
     begin = end;
   }
 }

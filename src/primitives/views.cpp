@@ -8,6 +8,16 @@
 namespace xp::detail::primitives {
 namespace {
 
+// A formula such as max(n - 5, 0) is never negative either, but is 0 at sizes that matter.
+bool is_nearly_always_positive(Extent size) {
+  return size.is_never_negative() &&
+         std::ranges::any_of(size.terms(), [](const Extent::Term& term) {
+           return std::ranges::all_of(term.factors, [](const Extent::Factor& factor) {
+             return factor.kind == Extent::Factor::Kind::named;
+           });
+         });
+}
+
 struct Picked {
   Extent start;
   Extent count;
@@ -152,7 +162,7 @@ ArrayType Reshape::infer(const char* call, Operands operands) const {
   // Some formulas, such as n and 3 * ceil_div(n, 3), agree at some sizes, and only numbers can
   // tell.
   const Extent excess = size - size_of(call, complete, x.dtype());
-  if (excess != 0 && (excess.is_never_negative() || (0 - excess).is_never_negative()))
+  if (is_nearly_always_positive(excess) || is_nearly_always_positive(0 - excess))
     fail<ShapeError>(call, "x of shape ", x.shape(), " cannot take the shape ", shape);
   return {x.dtype(), complete};
 }
