@@ -111,8 +111,12 @@ add_library(xp_host OBJECT
   program/lowering.cpp
   program/operations.cpp
   program/own_primitives.cpp
+  program/passes/channel_axes.cpp
+  program/passes/channels.cpp
   program/passes/keeping.cpp
+  program/passes/minimum_cut.cpp
   program/passes/partition.cpp
+  program/passes/rewriter.cpp
   program/passes/simplify.cpp
   program/passes/ties.cpp
   program/plan.cpp

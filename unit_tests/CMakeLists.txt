@@ -70,9 +70,11 @@ add_executable(
   primitives/definition_test.cpp
   primitives/shape_rule_test.cpp
   program/capture_test.cpp
+  program/channels_test.cpp
   program/file_test.cpp
   program/keeping_test.cpp
   program/random_function_test.cpp
+  program/simplify_test.cpp
   program/streaming_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support xp::md GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})

@@ -218,6 +218,7 @@ class BrokenLine {
 };
 
 Extent value_of(const Factor& factor, const Extent::Values& values) {
+  if (factor.kind == Factor::Kind::sealed) return Extent::sealed(Extent(factor.first).with(values));
   if (factor.kind == Factor::Kind::positive_part)
     return larger(Extent(factor.first).with(values), 0);
   if (factor.kind == Factor::Kind::quotient)
@@ -232,6 +233,7 @@ Extent value_of(const Factor& factor, const Extent::Values& values) {
 std::string text_of(const Factor& factor) {
   if (factor.kind == Factor::Kind::named) return factor.name;
   const std::string first = Extent(factor.first).text();
+  if (factor.kind == Factor::Kind::sealed) return join({"[", first, "]"});
   if (factor.kind == Factor::Kind::positive_part) return join({"max(", first, ", 0)"});
   return join({"ceil_div(", first, ", ", Extent(factor.second).text(), ")"});
 }
@@ -245,6 +247,10 @@ FormulaAllowance::FormulaAllowance() {
 FormulaAllowance::~FormulaAllowance() { known_symbols_allowed.reset(); }
 
 Extent Extent::named(const std::string& name) { return coded(Factor{Factor::Kind::named, name}); }
+
+Extent Extent::sealed(Extent size) {
+  return size.is_symbolic() ? coded(Factor{Factor::Kind::sealed, {}, size.code_}) : size;
+}
 
 Extent Extent::checked_sum(Extent a, Extent b, int64_t times_b) {
   if (plain(a, b)) return checked_step(a.code_, b.code_, times_b);

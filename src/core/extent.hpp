@@ -22,7 +22,7 @@ class Extent {
  public:
   /// A formula is a sum of terms, each a coefficient times its factors. No factor is negative.
   struct Factor {
-    enum class Kind : std::uint8_t { named, quotient, positive_part };
+    enum class Kind : std::uint8_t { named, quotient, positive_part, sealed };
     Kind kind;
     std::string name = {};
     /// These are the codes of the arguments.
@@ -41,6 +41,9 @@ class Extent {
   Extent(std::int64_t code) : code_(code) {}
   /// Returns a size that may be any number from 0 on. One name always gives the same size.
   static Extent named(const std::string& name);
+  /// Returns a size of the same value, whose formula is hidden from arithmetic. It must not be
+  /// negative. Only a plan has such sizes, and a file has no form for them.
+  static Extent sealed(Extent size);
 
   std::int64_t code() const { return code_; }
   operator Int() const { return code_; }

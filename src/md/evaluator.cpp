@@ -6,6 +6,7 @@
 #include "md/ghost_form.hpp"
 #include "md/tables/tabulation.hpp"
 #include "primitives/composition.hpp"
+#include "program/passes/simplify.hpp"
 #include "xp/xp.hpp"
 
 namespace xp::detail::md {
@@ -29,6 +30,12 @@ void require_known_types(const char* call, const Array& types, int64_t count) {
   const auto atom = unknown(0).item<int64_t>();
   fail<IndexError>(call, "types[", atom, "] = ", types(atom).item<int64_t>(),
                    " is out of range for the potential's ", count, " elements");
+}
+
+Definition with_simpler_energy(Definition definition) {
+  definition.energy = simplified(definition.energy, program::Purpose::differentiating,
+                                 {types_input, centres_input, neighbours_input});
+  return definition;
 }
 
 }  // namespace
@@ -75,8 +82,9 @@ Derivative::Form Derivative::derived(bool has_ghosts) const {
   return {program, exchange_width};
 }
 
-Evaluator::Evaluator(Definition given) : definition(std::move(given)) {
-  if (definition.tables) tabulated_.emplace(definition, with_tables(definition));
+Evaluator::Evaluator(Definition given)
+    : definition(std::move(given)), simplified_(with_simpler_energy(definition)) {
+  if (definition.tables) tabulated_.emplace(definition, with_tables(simplified_));
 }
 
 int64_t Evaluator::exchange_width() const {

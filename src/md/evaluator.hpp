@@ -76,7 +76,9 @@ class Evaluator {
   EdgeGradients run_in_chunks(const Call& call, const Program& program, const Surroundings& atoms,
                               int64_t chunks, const std::function<void(int64_t)>& progress) const;
 
-  Derivative exact_{definition, definition.energy};
+  /// This has the energy simplified, so that the analyses of it see through casts and views.
+  const Definition simplified_;
+  Derivative exact_{definition, simplified_.energy};
   std::optional<Derivative> tabulated_;
   mutable std::mutex probing_;
   mutable bool is_proved_local_ = false;

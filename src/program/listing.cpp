@@ -51,7 +51,11 @@ void Plan::print(std::ostream& stream) const {
                     "  # on the host: ", code.instructions.size(), " instructions, and tiles of ",
                     code.lanes, " in ", ceil_div(code.bytes_per_lane * code.lanes, 1024),
                     " KiB\n"});
-    for (const ValueId member : outline.members) stream << "  " << line_for(graph_, member) << '\n';
+    for (const ValueId member : outline.members) {
+      const int64_t count = verdicts_[member].multiply_adds;
+      stream << "  " << line_for(graph_, member)
+             << (count > 0 ? join({"  # ", count, " multiply-adds by dense weights\n"}) : "\n");
+    }
   }
   stream << "return " << names_of(graph_.outputs);
 }

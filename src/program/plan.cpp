@@ -4,11 +4,11 @@
 #include <iterator>
 #include <utility>
 
-#include "core/capture.hpp"
 #include "primitives/searching.hpp"
 #include "program/deferred_checks.hpp"
+#include "program/passes/channels.hpp"
+#include "program/passes/rewriter.hpp"
 #include "program/passes/simplify.hpp"
-#include "xp/tape.hpp"
 
 namespace xp::detail::program {
 namespace {
@@ -21,11 +21,8 @@ constexpr int64_t table_budget = int64_t{1} << 25;
 Plan::Plan(const Graph& captured) {
   const Machine machine =
       Call(program_call, {}).uses_device_kernels() ? Machine::device : Machine::host;
-  // The passes compute with real arrays on the host, whatever the caller is in the middle of.
-  const CaptureSwitch paused(nullptr);
-  const NoGrad untracked;
-  const InstanceFrame host({Backend::host}, false);
-  graph_ = simplified(captured);
+  const PassScope scope;
+  graph_ = with_channels_in_lanes(simplified(captured, Purpose::running));
   try {
     take_steps(partitioned(graph_));
     for (const Step& step : steps_) {

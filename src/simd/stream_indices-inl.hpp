@@ -61,6 +61,7 @@ const IndexRuns& note_runs(Tile& tile, uint32_t row, const Index* indices, bool 
            (tile.next_known = (tile.next_known + 1) % static_cast<int>(std::size(tile.known)));
   runs->row = row;
   runs->is_complete = is_complete;
+  runs->is_consecutive.reset();
   find_runs(*runs, indices, tile.count);
   return *runs;
 }
@@ -71,6 +72,18 @@ HWY_INLINE const IndexRuns& runs_of(Tile& tile, uint32_t row) {
     if (runs.row == row) return runs;
   }
   return note_runs(tile, row, tile.row<int64_t>(row), false);
+}
+
+inline bool is_consecutive(const Tile& tile, const IndexRuns& runs) {
+  if (!runs.is_consecutive) {
+    const int64_t* indices = tile.row<int64_t>(runs.row);
+    int64_t gaps = runs.is_complete ? 0 : 1;
+    for (int first = 0; first < tile.padded; first += run_block) {
+      for (int k = 0; k < run_block; ++k) gaps |= indices[first + k] - indices[first] - k;
+    }
+    runs.is_consecutive = gaps == 0;
+  }
+  return *runs.is_consecutive;
 }
 
 template <class Index>

@@ -144,6 +144,21 @@ void read_runs(const Tile& tile, const StreamPlace& place, const T* base, const 
   }
 }
 
+/// Reads a column-major table whose rows follow each other within a vector, as channels do.
+template <class T>
+void read_consecutive(const Tile& tile, const StreamPlace& place, const T* base,
+                      const int64_t* indices, const uint32_t* targets, int count) {
+  const Full<T> d;
+  const int64_t stride = place.stride;
+  const int padded = tile.padded;
+  for (int column = 0; column < count; ++column, base += stride) {
+    T* const to = tile.row<T>(targets[column]);
+#pragma GCC unroll 2
+    for (int lane = 0; lane < padded; lane += lanes<Full<T>>)
+      hn::Store(hn::LoadU(d, base + indices[lane]), d, to + lane);
+  }
+}
+
 /// Reads a dense matrix of three columns, as vectors in space are, for all the padded lanes.
 template <class T>
 void read_triples(const Tile& tile, const T* from, const uint32_t* targets) {
@@ -171,6 +186,8 @@ void read_rows(Tile& tile, const StreamInstruction& in, const uint32_t* words) {
     const IndexRuns& runs = runs_of(tile, words[0]);
     if constexpr (has_vectors) {
       if (runs.count > 0) return read_runs(tile, place, base, indices, runs, words + 1, count);
+      if (place.step == 1 && place.stride > 1 && is_consecutive(tile, runs))
+        return read_consecutive(tile, place, base, indices, words + 1, count);
     }
     const auto row_of = [indices](int lane) HWY_ATTR { return indices[lane]; };
     return runs.is_complete ? read_lanes<true>(tile, place, base, words + 1, count, row_of)

@@ -8,6 +8,7 @@
 #endif
 
 #include <cstring>
+#include <optional>
 
 #include "simd/stream_loop.hpp"
 #include "simd/transpose-inl.hpp"
@@ -22,6 +23,8 @@ struct IndexRuns {
   uint32_t row = no_offset;
   /// Every lane has an index, the padded ones too.
   bool is_complete = false;
+  /// Whether each block of lanes has consecutive indices. It is found when it is first needed.
+  mutable std::optional<bool> is_consecutive = std::nullopt;
   /// Run k of equal indices is the lanes [starts[k], starts[k + 1]). There are none if they would
   /// be too short to be of use.
   int count = 0;

@@ -3,8 +3,11 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
+#include <bitset>
 #include <string>
 
+#include "program/passes/minimum_cut.hpp"
 #include "support/programs.hpp"
 
 namespace xp_test::XP_TEST_FILE {
@@ -56,6 +59,62 @@ TEST(Keeping, TheWorkOfADeepModelOnEdgesIsLinearInItsLayers) {
   };
   EXPECT_LT(occurrences(listing_of_layers(24, updated), "matrix_product"), 6 * 24);
   EXPECT_LT(occurrences(listing_of_layers(24, apart), "matrix_product"), 8 * 24);
+}
+
+// Without a stored gradient for each layer, the last region would run all their backward passes.
+TEST(Keeping, ANarrowGradientSavesRunningAWideLayerAgain) {
+  Random random(5);
+  const auto weights = [&](int64_t rows) {
+    return upload(random.reals(xp::float64, {rows, 128}, -0.2, 0.2));
+  };
+  const Arrays first{weights(2), weights(2), weights(2)};
+  const Arrays second{weights(128), weights(128), weights(128)};
+  const auto function = [&](const Arrays& in) -> Arrays {
+    xp::Tape tape;
+    const Array lengths = tape.leaf(in[0]);
+    Array atoms = in[1];
+    for (int k = 0; k < 3; ++k) {
+      const Array filter = xp::matmul(xp::tanh(xp::matmul(lengths, first[k])), second[k]);
+      atoms = xp::tanh(xp::segment_sum(xp::sin(filter * xp::take(atoms, in[2], 0)), in[2],
+                                       atoms.symbolic_extent(0)));
+    }
+    return {xp::grad(xp::sum(atoms), lengths)};
+  };
+  const std::string listing = listing_of(expect_same_captured(
+      function,
+      {{xp::float64, {"edges", 2}}, {xp::float64, {"atoms", 128}}, {xp::int32, {"edges"}}},
+      {{upload(random.reals(xp::float64, {300, 2}, -1, 1)),
+        upload(random.reals(xp::float64, {90, 128}, -1, 1)),
+        upload(random.indices(xp::int32, {300}, 90))}},
+      4096));
+  EXPECT_EQ(occurrences(listing, "function=cos"), 3);
+}
+
+TEST(Keeping, TheMinimumCutIsTheCheapestOfAllCuts) {
+  using xp::detail::program::MinimumCut;
+  Random random(6);
+  for (int round = 0; round < 200; ++round) {
+    constexpr int nodes = 8;
+    MinimumCut network;
+    for (int node = 2; node < nodes; ++node) network.add_node();
+    std::vector<std::array<int, 3>> arcs(random.below(24));
+    for (auto& arc : arcs) {
+      arc = {random.below(nodes), random.below(nodes), random.below(10)};
+      network.add_arc(arc[0], arc[1], arc[2]);
+    }
+    const auto cost_of = [&](const auto& is_with_sink) {
+      int cost = 0;
+      for (const auto [from, to, price] : arcs)
+        cost += !is_with_sink[from] && is_with_sink[to] ? price : 0;
+      return cost;
+    };
+    int cheapest = INT32_MAX;
+    for (unsigned others = 0; others < 1U << (nodes - 2); ++others)
+      cheapest = std::min(cheapest, cost_of(std::bitset<nodes>(others << 2U | 2U)));
+    const std::vector<bool> found = network.solved();
+    EXPECT_TRUE(!found[MinimumCut::source] && found[MinimumCut::sink]);
+    EXPECT_EQ(cost_of(found), cheapest);
+  }
 }
 
 TEST(Keeping, AModelOnATableOfNeighboursRunsOnce) {

@@ -12,6 +12,7 @@
 #include "md/tables/edge_parts.hpp"
 #include "md/tables/postponed_products.hpp"
 #include "primitives/elementwise.hpp"
+#include "primitives/products.hpp"
 #include "program/frame.hpp"
 #include "program/tracing.hpp"
 #include "xp/xp.hpp"
@@ -23,9 +24,8 @@ using program::ValueId;
 
 constexpr const char* tabulation_call = "xp::Potential::tabulated";
 constexpr int64_t trial_edges = 512;
+constexpr int64_t edges_in_a_batch = 8192;
 
-// This is in the units of Verdict::work.
-constexpr int64_t work_of_a_costly_function = 6;
 // A table has about a hundred pieces, so past this many columns for all pairs it would leave even
 // the last cache far behind.
 constexpr int64_t most_columns = 50'000;
@@ -55,13 +55,14 @@ class TableChooser {
   // Each value is best served by a table of its own, or by the best tables for its operands.
   std::set<ValueId> chosen() const {
     const std::vector<bool> is_radial = radial_values();
+    const std::vector<bool> is_widened = only_widened_values();
     std::vector<std::set<ValueId>> best(graph_.operations.size());
     std::set<ValueId> all;
     for (ValueId value = 0; value < graph_.size(); ++value) {
       std::set<ValueId>& inherited = is_radial[value] ? best[value] : all;
       for (const ValueId operand : graph_[value].operands)
         inherited.insert(best[operand].begin(), best[operand].end());
-      if (!is_radial[value] || !suits_a_table(value)) continue;
+      if (!is_radial[value] || is_widened[value] || !suits_a_table(value)) continue;
       // The later of two equal choices has the shape in which its columns are used.
       const int64_t saving = saving_of({value});
       if (saving > 0 && saving >= saving_of(inherited)) inherited = {value};
@@ -103,6 +104,25 @@ class TableChooser {
     return program::layout_of(graph_[value].type.shape)->width();
   }
 
+  // The last layer of a radial network only spreads a few functions over many columns. It is as
+  // fast as a table, and each slice or multiple of it would seem to save all of it.
+  std::vector<bool> only_widened_values() const {
+    std::vector<bool> is_widened(graph_.operations.size());
+    for (ValueId value = graph_.inputs; value < graph_.size(); ++value) {
+      const program::Operation& operation = graph_[value];
+      if (parts_[value].kind != Dependence::Kind::edge) continue;
+      const std::vector<ValueId>& of = operation.operands;
+      const auto* map = operation.as<primitives::Map>();
+      const bool is_product = operation.as<primitives::MatrixProduct>() != nullptr;
+      const bool passes_on = is_product || operation.primitive->traits().is_view ||
+                             (map != nullptr && map->function == Function::multiply);
+      is_widened[value] =
+          (passes_on && std::ranges::any_of(of, [&](ValueId each) { return is_widened[each]; })) ||
+          (is_product && graph_[of[1]].is_fixed && width_of(value) > width_of(of[0]));
+    }
+    return is_widened;
+  }
+
   bool suits_a_table(ValueId value) const {
     const auto& [dtype, shape] = graph_[value].type;
     return is_float(dtype) && parts_[value].needs_vector &&
@@ -119,9 +139,7 @@ class TableChooser {
     const std::vector<bool> sources = parts_.behind({tables.begin(), tables.end()});
     for (ValueId source = 0; source < graph_.size(); ++source) {
       if (!sources[source] || parts_[source].kind != Dependence::Kind::edge) continue;
-      const auto* map = graph_[source].as<primitives::Map>();
-      const bool is_costly = map != nullptr && traits(map->function).kernel == KernelKind::costly;
-      work += parts_.verdict(source).work * (is_costly ? work_of_a_costly_function : 1);
+      work += parts_.verdict(source).work;
     }
     return work;
   }
@@ -136,13 +154,17 @@ DistanceTable table_of(const Definition& definition, const EdgeParts& parts, Val
   const auto sample_along = [&](const Array& distances, const std::vector<double>& direction) {
     const int64_t count = distances.size();
     const Array vectors = distances(ellipsis, newaxis) * asarray(direction, {.dtype = float64});
+    // Many pairs share a call, since each call computes all that is fixed once more.
+    const int64_t batch = ceil_div(edges_in_a_batch, count);
     std::vector<Array> rows;
-    for (int64_t pair = 0; pair < pairs.count(); ++pair) {
-      const TrialEdges edges{vectors, full({count}, pair / pairs.neighbours, {.dtype = int32}),
-                             full({count}, pair % pairs.neighbours, {.dtype = int32})};
-      rows.push_back(reshape(parts.computed({value}, edges)[0], {count, -1}));
+    for (int64_t first = 0; first < pairs.count(); first += batch) {
+      const int64_t end = std::min(first + batch, pairs.count());
+      const Array pair = repeat(arange(first, end, {.dtype = int32}), count);
+      const TrialEdges edges{tile(vectors, {end - first, 1}), floor_divide(pair, pairs.neighbours),
+                             remainder(pair, pairs.neighbours)};
+      rows.push_back(reshape(parts.computed({value}, edges)[0], {end - first, count, -1}));
     }
-    return stack(rows);
+    return concat(rows);
   };
   // The chooser's trial edges may have missed some pairs of types.
   const Array probes =

@@ -1,191 +1,216 @@
-// A region computes again whatever it needs of earlier ones. This file has the exceptions.
+// A region can compute a value of an earlier level again, or have it stored and read it. Memory has
+// a price here, in arithmetic for each element, and each region gets the cheapest mixture of the
+// two.
 
 #include <algorithm>
+#include <bitset>
+#include <deque>
 #include <map>
 #include <set>
+#include <utility>
 
-#include "primitives/products.hpp"
+#include "program/passes/minimum_cut.hpp"
 #include "program/passes/staging.hpp"
 #include "program/passes/ties.hpp"
 
 namespace xp::detail::program {
 namespace {
 
-// A value is dear if this much arithmetic lies behind each of its elements.
-constexpr int64_t dear_work = 64;
-// Storing an element and reading it again takes about as long as this much arithmetic.
+// Storing an element and reading it again takes about as long as this much arithmetic. It is the
+// price along an axis that has arrays as wide in memory anyway, as that of the atoms has.
 constexpr int64_t work_of_reading_back = 10;
-// In a loop whose every turn needs a sum over the turn before, each region would go back to the
-// start. So the value that one turn hands to the next is kept once the turns weigh this much.
-constexpr int most_recomputed_weight = 9;
-// A level of work on edges that has no matrix product, such as a part of a softmax, weighs 1. That
-// is where keeping a value would take the most memory, and would save the least time.
-constexpr int heavy_level = 3;
-// A layer's own network on the edges is needed by three regions, and one that layers share is
-// shallow. Only a deeper one that more regions need is kept, at every second product.
-constexpr std::size_t many_levels = 5;
-constexpr int deep_network = 4;
+// Along any other axis, such as that of the edges, the memory matters more than the time. The price
+// starts here and rises with a value's width, since a few numbers are little beside the inputs.
+constexpr int64_t price_of_new_memory = 64;
+// Nothing is stored along such an axis until some region has a strong reason: it would repeat this
+// much work for each position, or it depends on a chain of this many levels, as in a loop.
+constexpr int64_t work_worth_new_memory = 8192;
+constexpr int long_chain = 8;
+// If one region computes a value again, the others that need it tend to as well. So its work counts
+// once for every so many of them.
+constexpr int regions_for_a_repeat = 4;
+// All regions together look back over at most this many operations, or over a few each. That bounds
+// the time to plan a long loop.
+constexpr std::size_t most_candidates = 200'000;
+constexpr std::size_t few_candidates = 32;
 
-using Levels = std::set<int>;
+// These are the levels of the regions that would compute a value. Very distant ones share a bit.
+using Levels = std::bitset<256>;
+
+Levels only(int level) { return Levels().set(static_cast<std::size_t>(level) % Levels().size()); }
 
 class Keeper {
  public:
   explicit Keeper(Staging& staging)
-      : staging_(staging), graph_(staging.graph), facts_(staging.facts) {}
+      : staging_(staging),
+        graph_(staging.graph),
+        facts_(staging.facts),
+        levels_behind_(facts_.size()),
+        is_read_later_(facts_.size()) {}
 
-  // Work on atoms starts from sums that are in memory anyway. Keeping the result of a product that
-  // is no wider than those saves the product, and lets the sums go sooner.
-  void keep_products_of_sums() {
-    std::vector<int64_t> widest_source(facts_.size());
+  // What a region has stored is more work for an earlier one, so the last region chooses first.
+  void keep_what_is_dear() {
+    find_widest_in_memory();
+    measure_chains();
+    levels_ = levels_after([](ValueId, const Levels&) { return false; });
+    for (const ValueId output : graph_.outputs) is_read_later_[output] = true;
     for (ValueId value = 0; value < graph_.size(); ++value) {
-      const std::vector<ValueId>& operands = graph_[value].operands;
-      for (std::size_t k = 0; k < operands.size() && staging_.has_rows(value); ++k) {
-        if (!facts_[value].takes_rows[k]) continue;
-        const bool is_sum = staging_.verdicts[operands[k]].is_sink;
-        widest_source[value] = std::max(widest_source[value],
-                                        is_sum ? width(operands[k]) : widest_source[operands[k]]);
-      }
+      if (graph_[value].primitive && facts_[value].is_stored)
+        results_[facts_[value].level].push_back(value);
     }
-    keep_where([&](ValueId value, const Levels& levels) {
-      return multiplies(value) && is_needed_later(value, levels) &&
-             width(value) <= widest_source[value];
-    });
-  }
-
-  // Where a single call takes wide rows, as attention's products do, memory grows with the axis
-  // anyway. A product that is no wider is then read back several times as fast as it is computed.
-  void keep_products_beside_calls() {
-    std::map<int64_t, int64_t> widest_handed_over;
-    for (ValueId value = 0; value < graph_.size(); ++value) {
-      for (const ValueId operand : graph_[value].operands) {
-        if (staging_.streams(value) || !staging_.has_rows(operand)) continue;
-        int64_t& widest = widest_handed_over[staging_.verdicts[operand].length->code()];
-        widest = std::max(widest, width(operand));
-      }
-    }
-    keep_where([&](ValueId value, const Levels& levels) {
-      const Verdict& verdict = staging_.verdicts[value];
-      return multiplies(value) && is_needed_later(value, levels) &&
-             verdict.work >= work_of_reading_back * width(value) &&
-             width(value) <= widest_handed_over[verdict.length->code()];
-    });
-  }
-
-  // An axis that sums are made along is one of atoms, and has room for another value as wide.
-  void keep_dear_values_of_atoms() {
-    std::map<int64_t, int64_t> widest_sum;
-    std::vector<int64_t> work(facts_.size());
-    for (ValueId value = 0; value < graph_.size(); ++value) {
-      const std::optional<RowLayout> layout = layout_of(graph_[value].type.shape);
-      if (layout && staging_.verdicts[value].is_sink) {
-        int64_t& widest = widest_sum[layout->length.code()];
-        widest = std::max(widest, layout->width());
-      }
-      staging_.for_operands(value, [&](ValueId operand, bool is_inline) {
-        if (is_inline && !facts_[operand].is_stored)
-          work[value] = std::max(work[value], work[operand]);
-      });
-      work[value] += staging_.verdicts[value].work;
-    }
-    keep_where([&](ValueId value, const Levels& levels) {
-      return is_needed_later(value, levels) && work[value] >= dear_work * width(value) &&
-             width(value) <= widest_sum[staging_.verdicts[value].length->code()];
-    });
-  }
-
-  void keep_some_turns_of_loops() {
-    struct History {
-      /// This is for the heaviest chain of inline operands that ends at the value.
-      int weight = 0;
-      bool follows_gather = false;
-      bool multiplies_in_its_level = false;
-    };
-    const std::map<int, int> turn_before = latest_levels_drawn_on();
-    std::vector<History> histories(facts_.size());
-    for (ValueId value = 0; value < graph_.size(); ++value) {
-      History& own = histories[value];
-      own.follows_gather = staging_.verdicts[value].whole_operand == 0;
-      own.multiplies_in_its_level = multiplies(value);
-      staging_.for_operands(value, [&](ValueId operand, bool is_inline) {
-        if (!is_inline) return;
-        const History& other = histories[operand];
-        int weight = other.weight;
-        if (facts_[operand].level < facts_[value].level) {
-          weight += other.follows_gather && !other.multiplies_in_its_level ? 1 : heavy_level;
-          // A backward pass reaches further back, to many values that follow from one that is kept.
-          const bool is_handed_on = facts_[operand].level == turn_before.at(facts_[value].level);
-          const bool is_heavy = weight > (is_handed_on ? 1 : 2) * most_recomputed_weight;
-          facts_[operand].is_stored |= is_heavy;
-          if (facts_[operand].is_stored && !is_heavy) return;
-          // Memory grows with the axis from here on anyway, so each later heavy turn is kept too.
-          if (is_heavy) weight = most_recomputed_weight - heavy_level + 1;
-        } else {
-          own.multiplies_in_its_level |= other.multiplies_in_its_level;
-        }
-        own.weight = std::max(own.weight, weight);
-        own.follows_gather |= other.follows_gather;
-      });
-    }
-  }
-
-  void keep_some_layers_of_deep_networks() {
-    std::vector<int> depth(facts_.size());
-    std::vector<bool> is_multiplied(facts_.size());
-    for (ValueId value = 0; value < graph_.size(); ++value) {
-      staging_.for_operands(value, [&](ValueId operand, bool is_inline) {
-        if (!is_inline || facts_[operand].level < facts_[value].level) return;
-        depth[value] = std::max(depth[value], depth[operand]);
-        is_multiplied[operand] = is_multiplied[operand] || multiplies(value);
-      });
-      depth[value] += multiplies(value) ? 1 : 0;
-    }
-    const std::vector<Levels> levels = keep_where([](ValueId, const Levels&) { return false; });
-    for (ValueId value = 0; value < graph_.size(); ++value) {
-      facts_[value].is_stored |= is_multiplied[value] && levels[value].size() == many_levels &&
-                                 depth[value] >= deep_network && depth[value] % 2 == 0;
+    candidates_each_ = std::max(most_candidates / (results_.size() + 1), few_candidates);
+    while (!results_.empty()) {
+      const auto last = results_.extract(std::prev(results_.end()));
+      choose_for(last.key(), last.mapped());
     }
   }
 
   void keep_what_may_tie() {
     const std::vector<bool> may_tie =
         compared_through_memory(graph_, [&](ValueId value) { return facts_[value].is_stored; });
-    keep_where(
-        [&](ValueId value, const Levels& levels) { return may_tie[value] && levels.size() > 1; });
+    levels_after(
+        [&](ValueId value, const Levels& levels) { return may_tie[value] && levels.count() > 1; });
   }
 
  private:
-  int64_t width(ValueId value) const { return layout_of(graph_[value].type.shape)->width(); }
-  bool multiplies(ValueId value) const {
-    return graph_[value].as<primitives::MatrixProduct>() != nullptr;
-  }
-  bool is_needed_later(ValueId value, const Levels& levels) const {
-    return !levels.empty() && *levels.rbegin() > facts_[value].level;
+  struct Axis {
+    int64_t widest_in_memory = 0;
+    bool may_grow = false;
+  };
+
+  // Sums are in memory, and so is what a single call computes with, as attention's products do.
+  void find_widest_in_memory() {
+    const auto note = [&](ValueId value) {
+      const std::optional<RowLayout> rows = layout_of(graph_[value].type.shape);
+      if (!rows) return;
+      int64_t& widest = axes_[rows->length.code()].widest_in_memory;
+      widest = std::max(widest, rows->width());
+    };
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      const Operation& operation = graph_[value];
+      if (staging_.verdicts[value].is_sink) note(value);
+      if (staging_.streams(value) || !operation.primitive || operation.primitive->traits().is_view)
+        continue;
+      for (const ValueId operand : operation.operands) {
+        if (staging_.has_rows(operand)) note(operand);
+      }
+    }
   }
 
-  // Returns, for each level, the latest earlier one from which it takes an inline operand.
-  std::map<int, int> latest_levels_drawn_on() const {
-    std::map<int, int> latest;
+  void measure_chains() {
     for (ValueId value = 0; value < graph_.size(); ++value) {
-      const int level = facts_[value].level;
       staging_.for_operands(value, [&](ValueId operand, bool is_inline) {
-        if (is_inline && facts_[operand].level < level)
-          latest[level] = std::max(latest[level], facts_[operand].level);
+        const int step = facts_[operand].level < facts_[value].level ? 1 : 0;
+        if (is_inline)
+          levels_behind_[value] = std::max(levels_behind_[value], levels_behind_[operand] + step);
       });
     }
-    return latest;
   }
 
-  // Returns the first few levels of the regions that would compute each value. One that `keeps`
-  // chooses is stored before its levels reach its operands.
-  std::vector<Levels> keep_where(FunctionRef<bool(ValueId, const Levels&)> keeps) {
+  const RowLayout& layout(ValueId value) {
+    if (!layouts_[value]) layouts_[value] = layout_of(graph_[value].type.shape);
+    return *layouts_[value];
+  }
+  Axis& axis_of(ValueId value) { return axes_[layout(value).length.code()]; }
+  bool takes_new_memory(ValueId value) {
+    return layout(value).width() > axis_of(value).widest_in_memory;
+  }
+
+  int64_t cost_of_reading(ValueId value) {
+    if (is_read_later_[value] || !graph_[value].primitive) return 0;
+    const int64_t width = layout(value).width();
+    return width * (takes_new_memory(value) ? price_of_new_memory + width : work_of_reading_back);
+  }
+
+  // Work that no other region does is done once, wherever that is.
+  int64_t cost_of_computing(ValueId value, int level) const {
+    const auto others = static_cast<int64_t>((levels_[value] & ~only(level)).count());
+    return staging_.verdicts[value].work * ceil_div(others, regions_for_a_repeat);
+  }
+
+  // Visits the operands that an operation takes a row at a time.
+  void for_rows_of(ValueId value, FunctionRef<void(ValueId)> visit) const {
+    const std::vector<ValueId>& operands = graph_[value].operands;
+    for (std::size_t k = 0; k < operands.size() && staging_.streams(value); ++k) {
+      if (facts_[value].takes_rows[k]) visit(operands[k]);
+    }
+  }
+
+  // A value has two nodes in the network: on the source's side, the first says that the level needs
+  // it, and the second that the level computes it.
+  void choose_for(int level, const std::vector<ValueId>& results) {
+    MinimumCut network;
+    std::map<ValueId, int> nodes;
+    std::deque<ValueId> open;
+    const auto add_needs = [&](ValueId value, int computes) {
+      for_rows_of(value, [&](ValueId operand) {
+        const auto [entry, is_new] = nodes.try_emplace(operand);
+        if (is_new) {
+          entry->second = network.add_node();
+          network.add_node();
+          open.push_back(operand);
+        }
+        network.add_arc(computes, entry->second, MinimumCut::uncuttable);
+      });
+    };
+    for (const ValueId result : results) add_needs(result, MinimumCut::source);
+    std::vector<ValueId> candidates;
+    std::map<const Axis*, int64_t> repeated_work;
+    for (; !open.empty(); open.pop_front()) {
+      const ValueId value = open.front();
+      const int needs = nodes.at(value);
+      const bool is_earlier = facts_[value].level < level;
+      if (!staging_.has_rows(value) ||
+          (is_earlier && (facts_[value].is_stored || candidates.size() == candidates_each_))) {
+        network.add_arc(needs, MinimumCut::sink, cost_of_reading(value));
+        network.add_arc(needs + 1, MinimumCut::sink, 1);
+        continue;
+      }
+      add_needs(value, needs + 1);
+      if (!is_earlier) {
+        network.add_arc(needs, needs + 1, MinimumCut::uncuttable);
+        continue;
+      }
+      candidates.push_back(value);
+      network.add_arc(needs + 1, MinimumCut::sink, cost_of_computing(value, level));
+      Axis& axis = axis_of(value);
+      repeated_work[&axis] += cost_of_computing(value, level);
+      axis.may_grow |=
+          repeated_work[&axis] >= work_worth_new_memory || levels_behind_[value] >= long_chain;
+    }
+    for (const ValueId value : candidates) {
+      const bool may_store = axis_of(value).may_grow || !takes_new_memory(value);
+      network.add_arc(nodes.at(value), nodes.at(value) + 1,
+                      may_store ? cost_of_reading(value) : MinimumCut::uncuttable);
+    }
+    const std::vector<bool> is_with_sink = network.solved();
+    store_reads_of(results, [&](ValueId value) { return !is_with_sink[nodes.at(value) + 1]; });
+  }
+
+  void store_reads_of(std::vector<ValueId> open, FunctionRef<bool(ValueId)> is_computed) {
+    std::set<ValueId> seen;
+    while (!open.empty()) {
+      const ValueId value = open.back();
+      open.pop_back();
+      for_rows_of(value, [&](ValueId operand) {
+        if (!seen.insert(operand).second) return;
+        if (is_computed(operand)) return open.push_back(operand);
+        is_read_later_[operand] = true;
+        if (!std::exchange(facts_[operand].is_stored, true))
+          results_[facts_[operand].level].push_back(operand);
+      });
+    }
+  }
+
+  // A value that `keeps` chooses is stored before its levels reach its operands.
+  std::vector<Levels> levels_after(FunctionRef<bool(ValueId, const Levels&)> keeps) {
     std::vector<Levels> levels(facts_.size());
     for (ValueId value = graph_.size() - 1; value >= 0; --value) {
-      facts_[value].is_stored |= staging_.has_rows(value) && keeps(value, levels[value]);
-      if (facts_[value].is_stored) levels[value] = {facts_[value].level};
+      Levels& own = levels[value];
+      facts_[value].is_stored |= staging_.has_rows(value) && keeps(value, own);
+      if (facts_[value].is_stored) own = only(facts_[value].level);
       staging_.for_operands(value, [&](ValueId operand, bool is_inline) {
-        for (const int level : levels[value]) {
-          if (is_inline && levels[operand].size() < many_levels) levels[operand].insert(level);
-        }
+        if (is_inline) levels[operand] |= own;
       });
     }
     return levels;
@@ -194,17 +219,23 @@ class Keeper {
   Staging& staging_;
   const Graph& graph_;
   std::vector<Staging::Facts>& facts_;
+  std::vector<std::optional<RowLayout>> layouts_{facts_.size()};
+  std::map<int64_t, Axis> axes_;
+  // This counts the changes of level along the longest chain of inline operands behind a value.
+  std::vector<int> levels_behind_;
+  std::vector<Levels> levels_;
+  std::size_t candidates_each_ = 0;
+  // Such a value is in memory until the level in hand, whatever that does.
+  std::vector<bool> is_read_later_;
+  // These are the stored values of the levels that have yet to choose.
+  std::map<int, std::vector<ValueId>> results_;
 };
 
 }  // namespace
 
 void keep_some_values(Staging& staging) {
   Keeper keeper(staging);
-  keeper.keep_products_of_sums();
-  keeper.keep_products_beside_calls();
-  keeper.keep_dear_values_of_atoms();
-  keeper.keep_some_turns_of_loops();
-  keeper.keep_some_layers_of_deep_networks();
+  keeper.keep_what_is_dear();
   keeper.keep_what_may_tie();
 }
 

@@ -5,115 +5,67 @@
 #include <utility>
 
 #include "primitives/elementwise.hpp"
-#include "primitives/elimination.hpp"
+#include "primitives/gathers.hpp"
 #include "primitives/scatters.hpp"
 #include "primitives/segments.hpp"
+#include "program/frame.hpp"
 #include "program/own_primitives.hpp"
+#include "program/passes/rewriter.hpp"
 
 namespace xp::detail::program {
 namespace {
 
 using namespace primitives;
 
-// A few bytes of a file can describe any amount of work, so folding keeps within these bounds: one
-// for what a single operation may touch beyond its constants, and one for all that is made.
-constexpr int64_t small_fold_bytes = int64_t{1} << 20;
-constexpr int64_t spare_fold_bytes = int64_t{64} << 20;
-
-int64_t bytes_of_type(const ArrayType& type) {
-  return checked_bytes(program_call, type.shape, type.dtype);
-}
-
-std::vector<ArrayType> input_types(const Graph& graph) {
-  std::vector<ArrayType> types;
-  types.reserve(static_cast<std::size_t>(graph.inputs));
-  for (ValueId value = 0; value < graph.inputs; ++value) types.push_back(graph[value].type);
-  return types;
-}
-
 // Adds the operations one at a time to a new graph, each in the simplest form that it finds.
 class Simplifier {
  public:
-  explicit Simplifier(const Graph& graph) : graph_(graph), new_(program_call, input_types(graph)) {
-    for (const Operation& operation : graph.operations) {
-      if (operation.constant) fold_budget_ += 4 * bytes_of_type(operation.type);
-    }
-  }
+  Simplifier(const Graph& graph, Purpose purpose, std::set<ValueId> never_negative)
+      : graph_(graph), purpose_(purpose), new_(graph), never_negative_(std::move(never_negative)) {}
 
   Graph run() {
-    std::vector<ValueId> moved;
-    for (const Operation& operation : graph_.operations) {
-      std::vector<ValueId> operands = operation.operands;
-      for (ValueId& operand : operands) operand = moved[operand];
-      moved.push_back(operation.primitive  ? rewritten(operation, std::move(operands))
-                      : operation.constant ? new_.add_constant(*operation.constant)
-                                           : static_cast<ValueId>(moved.size()));
-      note_sum(moved.back());
-    }
-    std::vector<ValueId> outputs = graph_.outputs;
-    for (ValueId& output : outputs) output = moved[output];
-    return new_.finish(std::move(outputs));
+    return new_.rewritten([&](ValueId old, std::vector<ValueId> operands) {
+      const ValueId value = rewritten(graph_[old], std::move(operands));
+      note_sum(value);
+      return value;
+    });
   }
 
  private:
   ValueId rewritten(const Operation& operation, std::vector<ValueId> operands) {
-    if (operation.as<Detach>() != nullptr || operation.as<Opaque>() != nullptr) return operands[0];
+    if (operation.as<Detach>() != nullptr && new_[new_.before_broadcast(operands[0])].is_fixed)
+      return operands[0];
+    if (operation.as<Detach>() != nullptr || operation.as<Opaque>() != nullptr)
+      return purpose_ == Purpose::running ? operands[0] : new_.add_like(operation, operands);
     if (const auto* map = operation.as<Map>()) return mapped(*map, std::move(operands));
     if (const auto* convert = operation.as<Convert>())
-      return converted(operands[0], convert->dtype);
-    if (operation.as<Concatenate>() != nullptr && operands.size() == 1) return operands[0];
-    if (continues_a_sum(operation, operands)) return summed_apart(operation, std::move(operands));
-    const ValueId value = new_.add(operation.primitive->name(), operation.primitive->attributes(),
-                                   std::move(operands), operation.found_size);
-    return new_[value].primitive->traits().is_view ? simplest_view(value) : folded(value);
-  }
-
-  const Shape& shape_of(ValueId value) const { return new_[value].type.shape; }
-  int64_t count_of(ValueId value) const { return size_of(program_call, shape_of(value)); }
-
-  ValueId before_broadcast(ValueId value) const {
-    return new_[value].as<Broadcast>() != nullptr ? new_[value].operands[0] : value;
-  }
-  ValueId broadcast(ValueId value, Shape shape) {
-    if (shape_of(value) == shape) return value;
-    return new_.add(Broadcast{shape}, {before_broadcast(value)});
-  }
-  ValueId reshaped(ValueId value, Shape shape) {
-    return shape_of(value) == shape ? value : folded(new_.add(Reshape{shape}, {value}));
-  }
-  ValueId converted(ValueId value, DType dtype) {
-    if (new_[value].type.dtype == dtype) return value;
-    const ValueId cast = folded(new_.add(Convert{dtype}, {before_broadcast(value)}));
-    return broadcast(cast, shape_of(value));
-  }
-
-  ValueId simplest_view(ValueId value) {
-    const Operation view = new_[value];
-    const ValueId source = view.operands[0];
-    const Shape& shape = view.type.shape;
-    if (view.as<Broadcast>() != nullptr) return broadcast(source, shape);
-    const auto* permute = view.as<Permute>();
-    // A reshape whose sizes only a run can compare must stay, since it is also that check.
-    const bool reshapes = view.as<Reshape>() != nullptr && count_of(source) == count_of(value);
-    const auto* slice = view.as<SliceAxis>();
-    const bool slices = slice != nullptr && !view.has_symbolic_attributes;
-    if ((reshapes || (slices && slice->range.step == 1)) && shape_of(source) == shape)
-      return source;
-    if (permute != nullptr && std::ranges::is_sorted(permute->axes)) return source;
-
-    const ValueId repeated = before_broadcast(source);
-    if ((reshapes || slices || permute != nullptr) && repeated != source && count_of(repeated) == 1)
-      return broadcast(reshaped(repeated, {}), shape);
-    const Operation& earlier = new_[source];
-    if (reshapes && earlier.as<Reshape>() != nullptr &&
-        count_of(earlier.operands[0]) == count_of(source))
-      return reshaped(earlier.operands[0], shape);
-    if (const auto* first = permute != nullptr ? earlier.as<Permute>() : nullptr) {
-      Shape axes;
-      for (const int64_t axis : permute->axes) axes.push_back(first->axes[static_cast<int>(axis)]);
-      return simplest_view(new_.add(Permute{axes}, {earlier.operands[0]}));
+      return new_.converted(operands[0], convert->dtype);
+    if (const std::optional<IndexUse> use = index_use(graph_, operation))
+      operands[use->operand] = before_widening(operands[use->operand]);
+    if (is_sum_by_fixed_ids(operation, operands)) {
+      return new_.add(Scatter{Combine::sum, operation.as<BySegment>()->indexing},
+                      {new_.filled(operation.type, 0), operands[1], operands[0]});
     }
-    return folded(value);
+    if (continues_a_sum(operation, operands)) return summed_apart(operation, std::move(operands));
+    return new_.simplest(new_.add_like(operation, std::move(operands)));
+  }
+
+  const Shape& shape_of(ValueId value) const { return new_.shape_of(value); }
+
+  // PyTorch's indices are int64, where those of a neighbour graph are int32.
+  ValueId before_widening(ValueId indices) const {
+    const Operation& cast = new_[indices];
+    const bool widens = cast.as<Convert>() != nullptr && cast.type.dtype == int64 &&
+                        new_[cast.operands[0]].type.dtype == int32;
+    return widens ? cast.operands[0] : indices;
+  }
+
+  // As a scatter, such a sum can stream along another axis.
+  bool is_sum_by_fixed_ids(const Operation& operation, const std::vector<ValueId>& operands) const {
+    const auto* by = operation.as<BySegment>();
+    return by != nullptr && by->kind == Segment::sum && new_[operands[1]].constant &&
+           shape_of(operands[1]).size() == 1 && is_symbolic(shape_of(operands[0])) &&
+           operation.type.dtype == new_[operands[0]].type.dtype;
   }
 
   bool is_everywhere(ValueId value, double number) const {
@@ -122,13 +74,32 @@ class Simplifier {
     return ScalarAccess::load(constant->dtype(), constant->data()).as<double>() == number;
   }
 
+  bool is_never_negative(ValueId value) const {
+    for (; !never_negative_.contains(value); value = new_[value].operands[0]) {
+      const Operation& operation = new_[value];
+      const bool widens = operation.as<Convert>() != nullptr && operation.type.dtype == int64;
+      const bool picks = operation.as<Gather>() != nullptr ||
+                         (operation.primitive && operation.primitive->traits().is_view);
+      if (!widens && !picks) return false;
+    }
+    return true;
+  }
+  bool is_index_and_zero(const std::vector<ValueId>& operands) const {
+    return is_everywhere(operands[1], 0) && is_never_negative(operands[0]);
+  }
+
   // Returns the operand that a function gives back as it is, as x + 0 and x * 1 do.
   std::optional<ValueId> unchanged_operand(const Map& map, const std::vector<ValueId>& of) const {
     using enum Function;
     if (map.function == positive) return of[0];
+    if (map.function == where && (is_everywhere(of[0], 0) || is_everywhere(of[0], 1)))
+      return of[is_everywhere(of[0], 1) ? 1 : 2];
+    if (map.function == maximum && is_index_and_zero(of)) return of[0];
     // Complex products with 1 turn an infinity into NaN.
     if (is_complex(map.dtype)) return std::nullopt;
-    const bool commutes = map.function == add || map.function == multiply;
+    const bool is_and = map.function == logical_and || map.function == bitwise_and;
+    const bool commutes =
+        map.function == add || map.function == multiply || (is_and && map.dtype == bool_);
     const double neutral = map.function == add || map.function == subtract ? 0 : 1;
     if (!commutes && map.function != subtract && map.function != divide) return std::nullopt;
     if (is_everywhere(of[1], neutral)) return of[0];
@@ -140,10 +111,16 @@ class Simplifier {
     Shape shape;
     for (ValueId& operand : operands) {
       shape = broadcast_pair(program_call, shape, shape_of(operand));
-      operand = before_broadcast(operand);
+      operand = new_.before_broadcast(operand);
     }
+    // Models guard against negative indices and types, which hides where those come from.
+    const bool tests_sign =
+        map.function == Function::less || map.function == Function::greater_equal;
+    if (tests_sign && is_index_and_zero(operands))
+      return new_.filled({bool_, shape}, map.function == Function::greater_equal);
     const std::optional<ValueId> same = unchanged_operand(map, operands);
-    return broadcast(same ? converted(*same, map.dtype) : folded(new_.add(map, operands)), shape);
+    return new_.broadcast(
+        same ? new_.converted(*same, map.dtype) : new_.add_simplest(map, operands), shape);
   }
 
   // Whether a value is a sum by indices of this length, or is element-wise in one.
@@ -167,12 +144,9 @@ class Simplifier {
   // first. As one that starts from nothing, the second can share the first's pass over the edges.
   // Nothing is -0, because adding that changes no number.
   ValueId summed_apart(const Operation& scatter, std::vector<ValueId> operands) {
-    const auto& [dtype, shape] = scatter.type;
-    const ValueId nothing = new_.add_constant(filled_with(Call(program_call, {}), {}, dtype, -0.0));
-    const ValueId start = std::exchange(operands[0], broadcast(nothing, shape));
-    const ValueId sum =
-        new_.add(scatter.primitive->name(), scatter.primitive->attributes(), std::move(operands));
-    return new_.add(Map{Function::add, dtype}, {start, sum});
+    const ValueId start = std::exchange(operands[0], new_.filled(scatter.type, -0.0));
+    const ValueId sum = new_.add_like(scatter, std::move(operands));
+    return new_.add(Map{Function::add, scatter.type.dtype}, {start, sum});
   }
 
   void note_sum(ValueId value) {
@@ -187,42 +161,18 @@ class Simplifier {
     }
   }
 
-  // Returns a constant in place of the value, if it has one that is small enough to make now.
-  ValueId folded(ValueId value) {
-    const Operation operation = new_[value];
-    // The work of these is not bounded by the bytes that they read and write.
-    if (operation.as<Cofactors>() != nullptr || operation.as<Solve>() != nullptr) return value;
-    if (!operation.is_fixed || is_empty(operation.type.shape)) return value;
-    std::vector<Array> operands;
-    int64_t allowed = small_fold_bytes;
-    int64_t largest = bytes_of_type(operation.type);
-    for (const ValueId operand : operation.operands) {
-      const std::optional<Array>& constant = new_[before_broadcast(operand)].constant;
-      if (!constant || is_empty(shape_of(operand))) return value;
-      operands.push_back(stretch_to(*constant, shape_of(operand)));
-      allowed += 2 * constant->size() * itemsize(constant->dtype());
-      largest = std::max(largest, bytes_of_type(new_[operand].type));
-    }
-    if (largest > std::min(allowed, fold_budget_)) return value;
-    fold_budget_ -= largest;
-    try {
-      const Call call(program_call, {});
-      const std::vector<const Array*> addresses = addresses_of(operands);
-      return new_.add_constant(contiguous(apply_erased(call, *operation.primitive, addresses, {})));
-    } catch (const Error&) {
-      // An error such as a bad index belongs to a run, which will meet it again.
-      return value;
-    }
-  }
-
   const Graph& graph_;
-  GraphBuilder new_;
+  Purpose purpose_;
+  Rewriter new_;
+  std::set<ValueId> never_negative_;
   std::map<ValueId, Extent> sum_lengths_;
-  int64_t fold_budget_ = spare_fold_bytes;
 };
 
 }  // namespace
 
-Graph simplified(const Graph& graph) { return Simplifier(graph).run(); }
+Graph simplified(const Graph& graph, Purpose purpose, const std::set<ValueId>& never_negative) {
+  const PassScope scope;
+  return Simplifier(graph, purpose, never_negative).run();
+}
 
 }  // namespace xp::detail::program

@@ -21,14 +21,16 @@ using namespace primitives;
 
 // An axis of fixed extent streams from this length on.
 constexpr int64_t long_axis = 4096;
-// These bound the rows of one value and the terms of one product, and so the time to plan them.
-constexpr int64_t most_rows = int64_t{1} << 16;
+// This bounds the terms of one product, and so the time to plan them.
 constexpr int64_t most_terms = int64_t{1} << 19;
 
 // A view only rearranges a table of rows.
 constexpr int64_t views_for_a_row = 16;
 // A term takes about as long as this many entries of a dense matrix.
 constexpr int64_t entries_for_a_term = 4;
+// These are in terms too, for each element.
+constexpr int64_t work_of_a_costly_function = 6;
+constexpr int64_t work_of_a_gather = 3;
 // Matrices of a position's own that are this large in every direction leave the cache anyway, and a
 // batched call reuses their elements in registers.
 constexpr int64_t large_matrix_side = 32;
@@ -102,6 +104,17 @@ class Judge {
   }
   bool is_constant(int k) const { return graph_[operation_.operands[k]].constant.has_value(); }
 
+  int64_t work_for_an_element(const Verdict& verdict) const {
+    if (const auto* map = operation_.as<Map>())
+      return traits(map->function).kernel == KernelKind::costly ? work_of_a_costly_function : 1;
+    if (verdict.whole_operand == 0) return work_of_a_gather;
+    // These only rearrange a table of rows.
+    const bool is_free =
+        operation_.as<Concatenate>() != nullptr || operation_.as<Replace<SliceAxis>>() != nullptr ||
+        operation_.as<Replace<Select>>() != nullptr || operation_.as<Gather>() != nullptr;
+    return is_free ? 0 : 1;
+  }
+
   void add_estimates(Verdict& verdict) const {
     int64_t widest = verdict.is_sink ? 1 : own_->width();
     for (int k = 0; k < std::ssize(operation_.operands); ++k) {
@@ -110,11 +123,12 @@ class Judge {
     }
     const bool is_view = operation_.primitive->traits().is_view;
     verdict.rows = is_view ? 1 + widest / views_for_a_row : widest;
-    verdict.work = is_view ? 0 : widest;
+    verdict.work = is_view ? 0 : widest * work_for_an_element(verdict);
     if (operation_.as<MatrixProduct>() == nullptr || verdict.is_sink) return;
     const int64_t inner = shape_of(0)[shape_of(0).size() - 1];
     if (dense_factor(graph_, value_) >= 0) {
-      verdict.work += own_->width() * std::min(inner, most_terms) / entries_for_a_term;
+      verdict.multiply_adds = own_->width() * std::min(inner, most_terms);
+      verdict.work += verdict.multiply_adds / entries_for_a_term;
     } else {
       verdict.work += terms_of_product(inner);
       verdict.rows += 2 * terms_of_product(inner);
@@ -158,8 +172,9 @@ class Judge {
     const auto before = [](const RowLayout& layout) {
       return size_of(program_call, slice_axes(layout.row_shape, 0, layout.axis));
     };
-    return if_rows(source && source->length == own_->length && source->width() == own_->width() &&
-                   before(*source) == before(*own_));
+    if (source && source->length != own_->length)
+      return no("it gives its elements another long axis");
+    return if_rows(source && source->width() == own_->width() && before(*source) == before(*own_));
   }
 
   // These work along axes other than the long one, which they may move.
@@ -207,7 +222,8 @@ class Judge {
 
   // Constant indices into a short axis only choose among rows.
   Verdict of_fixed_indices(int axis) const {
-    if (own_->is_flat || !is_constant(1) || layout_of(shape_of(1)) ||
+    const std::optional<RowLayout> indices = layout_of(shape_of(1));
+    if (own_->is_flat || !is_constant(1) || (indices && indices->length == own_->length) ||
         is_symbolic(slice_axes(shape_of(0), axis, axis + 1)))
       return no("its indices choose among the elements of one position, and are not constant");
     return if_rows(all_operands([&](int k) { return k == 1 || has_axis(k, *own_, own_->axis); }));
@@ -295,7 +311,7 @@ class Judge {
 
 RowLayout flat_layout(const Shape& shape) { return {size_of(program_call, shape), 0, {1}, true}; }
 
-std::optional<RowLayout> layout_of(const Shape& shape) {
+std::optional<RowLayout> layout_of(const Shape& shape, int64_t widest) {
   if (shape.empty()) return std::nullopt;
   int axis = 0;
   if (is_symbolic(shape)) {
@@ -313,8 +329,8 @@ std::optional<RowLayout> layout_of(const Shape& shape) {
   if (!extent.is_symbolic()) group = 1;
   const Shape row_shape = with_extent(shape, axis, group);
   const int64_t others =
-      is_symbolic(row_shape) ? most_rows + 1 : size_of(program_call, with_extent(shape, axis, 1));
-  if (others > most_rows / group) return flat_layout(shape);
+      is_symbolic(row_shape) ? widest + 1 : size_of(program_call, with_extent(shape, axis, 1));
+  if (others > widest / group) return flat_layout(shape);
   return RowLayout{*Extent::exact_quotient(extent, group), axis, row_shape};
 }
 

@@ -22,8 +22,12 @@ struct RowLayout {
   bool is_flat = false;
 };
 
-/// Returns nothing for a shape with no axis that is symbolic or long.
-std::optional<RowLayout> layout_of(const Shape& shape);
+/// This bounds the rows of one value, and so the time to plan them.
+inline constexpr int64_t most_rows = int64_t{1} << 16;
+
+/// Returns nothing for a shape with no axis that is symbolic or long, and a flat layout for one
+/// whose positions have more elements than `widest`.
+std::optional<RowLayout> layout_of(const Shape& shape, int64_t widest = most_rows);
 RowLayout flat_layout(const Shape& shape);
 
 /// Says whether an operation can stream.
@@ -38,6 +42,8 @@ struct Verdict {
   /// These estimate, for one position, the rows that it adds to a region and its arithmetic.
   int64_t rows = 0;
   int64_t work = 0;
+  /// A product by dense weights does this many for one position.
+  int64_t multiply_adds = 0;
 };
 
 Verdict verdict_on(const Graph& graph, ValueId value);

@@ -7,6 +7,9 @@
 // A backward pass still finds all the rows of the forward one waiting for it. An eager search also
 // runs the users of each new row at once, which weaves the two passes together. It can make rows
 // too early instead, so both searches are tried.
+//
+// An anchor may also need a source that the first goal does not, as the gradient of a product's one
+// factor needs the other. A search that pulls runs an anchor once it has half of its sources' rows.
 
 #include <algorithm>
 #include <iterator>
@@ -21,10 +24,20 @@ namespace {
 // A task with more users than this makes something that many parts share, and starts none of them.
 constexpr std::size_t most_eager_users = 12;
 
+// An anchor that has more tasks behind it, up to its sources and other anchors, never pulls.
+constexpr std::size_t most_tasks_behind_an_anchor = 2000;
+// With no more rows than this alive, a tile fits the second cache, and other searches gain little.
+constexpr int few_live_rows = 512;
+
+struct Search {
+  bool is_eager = false;
+  bool pulls = false;
+};
+
 class Scheduler {
  public:
-  Scheduler(const TaskGraph& graph, bool is_eager)
-      : tasks_(graph.tasks), is_eager_(is_eager), states_(tasks_.size()) {
+  Scheduler(const TaskGraph& graph, Search search)
+      : tasks_(graph.tasks), is_eager_(search.is_eager), states_(tasks_.size()) {
     // The parts of a product that narrows all write the same rows.
     std::vector<std::vector<int>> writers(graph.row_dtypes.size());
     for (int task = 0; task < std::ssize(tasks_); ++task) {
@@ -43,6 +56,9 @@ class Scheduler {
         }
       }
       states_[task].waiting = static_cast<int>(states_[task].needs.size());
+    }
+    for (int task = 0; task < std::ssize(tasks_) && search.pulls; ++task) {
+      if (tasks_[task].is_anchor) watch_sources_of(task);
     }
   }
 
@@ -70,7 +86,48 @@ class Scheduler {
     std::size_t next_need = 0;
     bool is_done = false;
     int stage = 0;
+
+    /// These are the anchors that hear when this source or anchor has run.
+    std::vector<int> watchers;
+    /// An anchor pulls once no earlier anchor is left, and its sources have given half their rows.
+    int anchors_left = 0;
+    int64_t rows_of_sources = 0;
+    int64_t rows_given = 0;
+    int seen_by = -1;
   };
+
+  void watch_sources_of(int anchor) {
+    std::vector<int> found{anchor};
+    std::vector<int> watched;
+    for (std::size_t next = 0; next < found.size(); ++next) {
+      if (found.size() + states_[found[next]].needs.size() > most_tasks_behind_an_anchor) return;
+      for (const int need : states_[found[next]].needs) {
+        if (std::exchange(states_[need].seen_by, anchor) == anchor) continue;
+        (tasks_[need].is_source || tasks_[need].is_anchor ? watched : found).push_back(need);
+      }
+    }
+    for (const int task : watched) {
+      states_[task].watchers.push_back(anchor);
+      if (tasks_[task].is_anchor) {
+        ++states_[anchor].anchors_left;
+      } else {
+        states_[anchor].rows_of_sources += std::ssize(tasks_[task].writes);
+      }
+    }
+  }
+
+  void tell_watchers(int task) {
+    for (const int anchor : states_[task].watchers) {
+      State& state = states_[anchor];
+      if (tasks_[task].is_anchor) {
+        --state.anchors_left;
+      } else {
+        state.rows_given += std::ssize(tasks_[task].writes);
+      }
+      if (state.anchors_left == 0 && 2 * state.rows_given >= state.rows_of_sources)
+        ready_anchors_.push_back(anchor);
+    }
+  }
 
   // The task needs no further source, and that may now hold for its users too.
   void spread_from(int start) {
@@ -119,6 +176,7 @@ class Scheduler {
       if (std::exchange(state.is_done, true)) continue;
       order_.push_back(task);
       if (tasks_[task].is_source) spread_from(task);
+      tell_watchers(task);
       if (tasks_[task].is_anchor) {
         stack.insert(stack.end(), ready_anchors_.rbegin(), ready_anchors_.rend());
         ready_anchors_.clear();
@@ -180,10 +238,18 @@ int most_live_rows(const TaskGraph& graph, const std::vector<int>& order) {
 }  // namespace
 
 std::vector<int> order_of_tasks(const TaskGraph& graph) {
-  std::vector<int> lazy = Scheduler(graph, false).run();
-  std::vector<int> eager = Scheduler(graph, true).run();
-  if (most_live_rows(graph, eager) < most_live_rows(graph, lazy)) return eager;
-  return lazy;
+  std::vector<int> best;
+  int fewest = INT32_MAX;
+  for (const Search search :
+       {Search{}, {.is_eager = true}, {.pulls = true}, {.is_eager = true, .pulls = true}}) {
+    if (search.pulls && fewest <= few_live_rows) break;
+    std::vector<int> order = Scheduler(graph, search).run();
+    if (const int live = most_live_rows(graph, order); live < fewest) {
+      fewest = live;
+      best = std::move(order);
+    }
+  }
+  return best;
 }
 
 }  // namespace xp::detail::program
