@@ -36,7 +36,8 @@ xp_compile_in_batches(xp_python_core)
 set_target_properties(xp_python_core PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD_BATCH_SIZE 8)
 
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} xp_kokkos/*.py xp_kokkos/py.typed)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     xp_kokkos/*.py xp_kokkos/py.typed)
 foreach(module ${modules})
   configure_file(${module} ${module} COPYONLY)
 endforeach()
@@ -55,7 +56,9 @@ add_custom_command(OUTPUT ${stubs}
 add_custom_target(xp_python ALL DEPENDS ${stubs})
 
 install(TARGETS xp_python_core DESTINATION ${destination} COMPONENT python)
-install(FILES ${modules} ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${destination} COMPONENT python)
+install(DIRECTORY xp_kokkos/ DESTINATION ${destination} COMPONENT python
+        FILES_MATCHING PATTERN *.py PATTERN py.typed PATTERN __pycache__ EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${destination} COMPONENT python)
 install(FILES ${stubs} DESTINATION ${destination}/_core COMPONENT python)
 
 # A wheel has no bin folder of its own, so the program lies in the package, behind an entry point.

@@ -76,7 +76,7 @@ void bind_potentials(nb::module_& m) {
   bind_prediction(m);
   nb::class_<Potential>(m, "Potential",
                         "An energy function with its cutoff and elements. Make one with "
-                        "`Potential.capture` or `Potential.load`.")
+                        "`Potential.capture`, `Potential.from_torch` or `Potential.load`.")
       .def_static(
           "capture",
           [](const nb::callable& energy, double cutoff, const std::vector<std::string>& elements,
@@ -89,6 +89,21 @@ void bind_potentials(nb::module_& m) {
           "frame_parameters"_a = 0, "atom_parameters"_a = 0, "canonical"_a = false, in_xp,
           "Captures `energy(types, centres, neighbours, vectors)`, which gives one energy for each "
           "atom. Any frame parameters, and then any atom parameters, follow as further arguments.")
+      .def_static(
+          "from_torch",
+          [](const nb::callable& energy, double cutoff, const std::vector<std::string>& elements,
+             optional<DType> dtype, int frame_parameters, int atom_parameters, bool canonical) {
+            return nb::cast<Potential>(
+                nb::module_::import_("xp_kokkos._torch")
+                    .attr("potential_from_torch")(energy, cutoff, elements, dtype, frame_parameters,
+                                                  atom_parameters, canonical));
+          },
+          "energy"_a, nb::kw_only(), "cutoff"_a, "elements"_a, "dtype"_a = nb::none(),
+          "frame_parameters"_a = 0, "atom_parameters"_a = 0, "canonical"_a = false,
+          "As `capture`, for an energy that is written in PyTorch and takes int64 indices. It "
+          "checks the result against PyTorch, and prints the differences. The default dtype is "
+          "that "
+          "of a Module's parameters, or else float64.")
       .def_static(
           "load",
           [](const std::filesystem::path& path, optional<DType> dtype,

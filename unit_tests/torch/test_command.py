@@ -1,0 +1,52 @@
+"""The manual's example, and the converter's command where a package is missing."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+import xp_kokkos as xp
+from xp_kokkos import convert
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def test_the_example_in_the_manual(tmp_path, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/pytorch.md").read_text(), re.S)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(code, names)
+    ends, vectors = torch.tensor([0, 1]), torch.tensor([[1.0, 0, 0], [-1.0, 0, 0]])
+    expected = names["energy"](ends, ends, ends.flip(0), vectors).sum().item()
+    found = xp.Potential.load("model.xp")(["O", "H"], [[0, 0, 0], [1.0, 0, 0]])
+    assert float(found.energy) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_missing_package_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "mace", None)
+    output = tmp_path / "model.xp"
+    output.write_text("an older model")
+    assert convert.main(["mace", "medium", str(output)]) == 1
+    assert "pip install 'mace-torch'" in capsys.readouterr().err
+    assert output.read_text() == "an older model"
+
+
+def test_a_missing_yaml_needs_no_package(tmp_path, capsys):
+    assert convert.main(["deepmd", str(tmp_path / "absent.yaml"), str(tmp_path / "model.xp")]) == 1
+    assert "pip install" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent/model.xp"], "does not exist"),
+        (["."], "must name a file"),
+        (["model.xp", "--float32", "--float64"], "not allowed with"),
+        (["model.xp", "--backend", "pt"], "is for deepmd"),
+    ],
+)
+def test_bad_options_are_refused_before_any_work(capsys, arguments, message):
+    with pytest.raises(SystemExit):
+        convert.main(["sevennet", "7net-0", *arguments])
+    assert message in capsys.readouterr().err
