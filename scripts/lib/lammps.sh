@@ -46,7 +46,10 @@ require_lammps_program() {
     [[ -x $build/lmp ]] || say "Building LAMMPS in $build, once for this machine"
     # A checkout's own build folder is not named for its Kokkos, which may have changed.
     if [[ ! -f $build/build.ninja || $(cmake_cache_value "$build" Kokkos_DIR) != "$Kokkos_DIR" ]]; then
-      cmake "${options[@]}" -B "$build" --log-level=WARNING
+      # The build outlives this checkout, so it gets its own copy of the file.
+      mkdir -p "$build" && cp "$root/scripts/lib/lammps_headers.cmake" "$build"
+      cmake "${options[@]}" -DCMAKE_PROJECT_lammps_INCLUDE="$build/lammps_headers.cmake" \
+        -B "$build" --log-level=WARNING
     fi
     cmake --build "$build" --target lmp
   ) >&2
