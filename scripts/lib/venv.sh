@@ -19,6 +19,19 @@ require_venv() {
   echo "$*" >"$venv/installed"
 }
 
+# require_model_package NAME: makes .deps/NAME, with a package whose models xp converts. MACE needs
+# an older e3nn than the others, so they cannot share one environment.
+require_model_package() {
+  case $1 in
+    sevennet) require_venv sevennet torch==2.11.0 sevenn==0.13.0 ase==3.30.0 pytest==9.2.0 ;;
+    mace) require_venv mace torch==2.11.0 mace-torch==0.3.17 ase==3.30.0 pytest==9.2.0 ;;
+    deepmd) # Its cell lists need the module vesin.torch, which vesin 0.7 lacks.
+      require_venv deepmd 'deepmd-kit[torch]==3.2.0' vesin==0.6.2 vesin-torch==0.6.2 ase==3.30.0 \
+        pytest==9.2.0
+      ;;
+  esac
+}
+
 # What builds, tests and type-checks the Python package.
 require_python_venv() {
   require_venv python nanobind==3.1.0 numpy==2.2.6 pytest==9.2.0 mypy==2.5.0 \

@@ -1,0 +1,1 @@
+"""Compares converted PyTorch potentials with their own packages; see scripts/pretrained."""
