@@ -4,6 +4,7 @@ from typing import Any
 
 import xp_kokkos as xp
 from xp_kokkos import Array
+from xp_kokkos._torch.operators.indexing import within
 from xp_kokkos._torch.table import Operands, add_rule, rule
 from xp_kokkos._torch.values import as_array
 
@@ -48,4 +49,4 @@ def _like_one_hot(x: Any, num_classes: int = -1) -> Any:
 
 @rule("one_hot", stand_in=_like_one_hot)
 def one_hot(x: Array, num_classes: int) -> Array:
-    return x[..., None] == xp.arange(num_classes, dtype=x.dtype)
+    return within(x, num_classes)[..., None] == xp.arange(num_classes, dtype=x.dtype)

@@ -30,13 +30,27 @@ def _without_masks(indices: Sequence[Array | None]) -> list[Array | None]:
     return plain
 
 
+def _unwrapped(where: Array, extent: Any) -> Array:
+    """Where PyTorch refuses a negative index, this puts it out of range, so xp does not wrap it."""
+    return xp.where(where < 0, where - extent, where)
+
+
+def within(where: Array, extent: Any) -> Array:
+    """Returns the same indices by a gather, so that each run checks them against the extent."""
+    return xp.arange(extent, dtype=where.dtype)[_unwrapped(where, extent)]
+
+
 @rule("index.Tensor _unsafe_index")
 def index(x: Array, indices: Sequence[Array | None]) -> Array:
     return x[_subscripts(_without_masks(indices))]
 
 
-add_rule(AS_GIVEN, "index_select", lambda x, dim, where: xp.take(x, flatten(where), axis=dim))
-add_rule(AS_GIVEN, "embedding", lambda table, where, *_: table[where])
+@rule("index_select")
+def index_select(x: Array, dim: int, where: Array) -> Array:
+    return xp.take(x, _unwrapped(flatten(where), x.shape[dim]), axis=dim)
+
+
+add_rule(AS_GIVEN, "embedding", lambda table, where, *_: table[_unwrapped(where, table.shape[0])])
 add_rule(AS_GIVEN, "take", lambda x, where: flatten(x)[where])
 add_rule(AS_GIVEN, "nonzero", lambda x: xp.stack(xp.nonzero(x), axis=1))
 add_rule(AS_GIVEN, "nonzero_numpy where.default", xp.nonzero)
@@ -75,8 +89,8 @@ def _as_vector(where: Array, dim: int, repeats: Sequence[bool]) -> Array | None:
 def gather(repeats: Sequence[bool], x: Array, dim: int, where: Array, **_: Any) -> Array:
     x = _cut_to(x, where, dim)
     if (vector := _as_vector(where, dim, repeats)) is not None:
-        return xp.take(x, vector, axis=dim)
-    return xp.take_along_axis(x, where, axis=dim)
+        return index_select(x, dim, vector)
+    return xp.take_along_axis(x, _unwrapped(where, x.shape[dim]), axis=dim)
 
 
 def _segment_product(values: Array, rows: Array, count: Any) -> Array:
@@ -96,14 +110,13 @@ def _segment_product(values: Array, rows: Array, count: Any) -> Array:
 
 def _combined_rows(x: Array, rows: Array, values: Array, kind: str, includes_own: bool) -> Array:
     """Combines values into the rows of x that a vector of indices names."""
-    count = x.shape[0]
+    count, is_real = x.shape[0], xp.isdtype(x.dtype, "real floating")
 
     def counts() -> Array:
-        ones = xp.ones(rows.shape, dtype=x.dtype)
+        ones = xp.ones(rows.shape, dtype=x.dtype if is_real else xp.int64)
         return xp.segment_sum(ones, rows, count)[(..., *[None] * (x.ndim - 1))]
 
     if kind in ("amax", "amin"):
-        is_real = xp.isdtype(x.dtype, "real floating")
         low, high = (-xp.inf, xp.inf) if is_real else (xp.iinfo(x.dtype).min, xp.iinfo(x.dtype).max)
         start = x if includes_own else xp.full_like(x, low if kind == "amax" else high)
         found = copy_of(start)
@@ -113,7 +126,7 @@ def _combined_rows(x: Array, rows: Array, values: Array, kind: str, includes_own
         found = x + found if includes_own else found
         if kind == "mean":
             number = counts() + 1 if includes_own else xp.maximum(counts(), 1)
-            found = found / number if xp.isdtype(x.dtype, "real floating") else found // number
+            found = found / number if is_real else found // number
     else:
         found = _segment_product(values, rows, count)
         found = x * found if includes_own else found
@@ -125,7 +138,8 @@ def index_reduce(
     x: Array, dim: int, where: Array, source: Array, kind: str, include_self: bool = True
 ) -> Array:
     rows, values = xp.moveaxis(x, dim, 0), xp.moveaxis(cast(source, x.dtype), dim, 0)
-    return xp.moveaxis(_combined_rows(rows, flatten(where), values, kind, include_self), 0, dim)
+    where = _unwrapped(flatten(where), x.shape[dim])
+    return xp.moveaxis(_combined_rows(rows, where, values, kind, include_self), 0, dim)
 
 
 @rule("index_add")
@@ -133,15 +147,22 @@ def index_add(x: Array, dim: int, where: Array, source: Array, alpha: Any = 1) -
     return index_reduce(x, dim, where, scaled(source, alpha), "sum")
 
 
-@rule("index_copy index_fill")
-def index_copy(x: Array, dim: int, where: Array, source: Any) -> Array:
+@rule("index_fill")
+def _replaced(x: Array, dim: int, where: Array, source: Any) -> Array:
     whole = copy_of(x)
     whole[along(x, dim, flatten(where))] = as_array(source, x.dtype)
     return whole
 
 
+@rule("index_copy")
+def index_copy(x: Array, dim: int, where: Array, source: Array) -> Array:
+    return _replaced(x, dim, _unwrapped(where, x.shape[dim]), source)
+
+
 def _as_flat_scatter(x: Array, dim: int, where: Array) -> Array:
     """Returns, for each index, the position in the flattened x that it names."""
+    # Past the first axis an index is out of range anyway. Past another, it would reach a later row.
+    where = (_unwrapped if dim % x.ndim == 0 else within)(where, x.shape[dim])
     positions = xp.zeros((), dtype=xp.int64)
     for axis, extent in enumerate(where.shape):
         own = xp.arange(extent)[(..., *[None] * (x.ndim - 1 - axis))]
@@ -170,7 +191,7 @@ def scatter_reduce(
         if (vector := _as_vector(where, dim, repeats)) is not None:
             return index_reduce(x, dim, vector, values, kind, include_self)
         if kind == "sum" and include_self:
-            return xp.scatter_sum(x, dim, where, values)
+            return xp.scatter_sum(x, dim, _unwrapped(where, x.shape[dim]), values)
     positions = _as_flat_scatter(x, dim, where)
     flat = _combined_rows(flatten(x), positions, flatten(values), kind, include_self)
     return reshape(flat, x.shape)
@@ -186,8 +207,8 @@ def scatter(
     # One index for each position, as in a one-hot code, needs only a comparison.
     if same_formula(where.shape[dim], 1) and _fills(x, where, dim):
         places = xp.arange(x.shape[dim])[(..., *[None] * (x.ndim - 1 - dim % x.ndim))]
-        return xp.where(places == where, values, x)
-    flat = index_copy(flatten(x), 0, _as_flat_scatter(x, dim, where), flatten(values))
+        return xp.where(places == within(where, x.shape[dim]), values, x)
+    flat = _replaced(flatten(x), 0, _as_flat_scatter(x, dim, where), flatten(values))
     return reshape(flat, x.shape)
 
 
@@ -206,10 +227,11 @@ def index_put(
         whole[_subscripts(plain)] = values
         return whole
     if len(plain) == 1 and plain[0] is not None and plain[0].ndim == 1:
-        return index_add(x, 0, plain[0], xp.broadcast_to(values, plain[0].shape + x.shape[1:]))
+        terms = xp.broadcast_to(values, plain[0].shape + x.shape[1:])
+        return _combined_rows(x, plain[0], terms, "sum", True)
     positions = index(reshape(xp.arange(math.prod(x.shape)), x.shape), plain)
     terms = flatten(xp.broadcast_to(values, positions.shape))
-    return reshape(index_add(flatten(x), 0, positions, terms), x.shape)
+    return reshape(_combined_rows(flatten(x), flatten(positions), terms, "sum", True), x.shape)
 
 
 def _like_counts(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
@@ -228,7 +250,7 @@ def bincount(x: Array, weights: Array | None = None, minlength: Any = 0) -> Arra
 def masked_scatter(x: Array, mask: Array, source: Array) -> Array:
     where = xp.nonzero(flatten(xp.broadcast_to(mask, x.shape)))[0]
     values = flatten(source)[xp.arange(where.shape[0])]
-    return reshape(index_copy(flatten(x), 0, where, values), x.shape)
+    return reshape(_replaced(flatten(x), 0, where, values), x.shape)
 
 
 @rule("take_along_dim")

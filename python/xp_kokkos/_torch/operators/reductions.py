@@ -5,7 +5,7 @@ from typing import Any
 
 import xp_kokkos as xp
 from xp_kokkos import Array
-from xp_kokkos._torch.operators.shapes import flatten, reshape, sliced
+from xp_kokkos._torch.operators.shapes import flatten, reshape, whole_part
 from xp_kokkos._torch.outlines import any_length
 from xp_kokkos._torch.refusals import UnsupportedError
 from xp_kokkos._torch.table import Operands, add_rule, rule
@@ -100,7 +100,7 @@ def sort(x: Array, dim: int = -1, descending: bool = False, stable: Any = None) 
 
 @rule("topk")
 def first_of_sorted(x: Array, k: Any, dim: int = -1, largest: bool = True, *_: Any) -> list[Array]:
-    return [sliced(each, dim, 0, k) for each in sort(x, dim, largest)]
+    return [whole_part(each, dim, 0, k) for each in sort(x, dim, largest)]
 
 
 def _like_unique(x: Any, *_: Any) -> tuple[Any, Any, Any]:

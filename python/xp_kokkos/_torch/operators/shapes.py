@@ -76,6 +76,13 @@ def sliced(x: Array, dim: int = 0, start: Any = None, end: Any = None, step: int
     return x if is_whole else x[along(x, dim, slice(start, end, step))]
 
 
+def whole_part(x: Array, dim: int, start: Any, length: Any) -> Array:
+    """A slice shrinks to fit a short axis, where PyTorch refuses a part of a given length."""
+    part, shape = sliced(x, dim, start, start + length), list(x.shape)
+    shape[dim] = length
+    return part if same_formula(part.shape[dim], length) else xp.reshape(part, tuple(shape))
+
+
 @rule("diagonal")
 def diagonal(x: Array, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Array:
     return xp.linalg.diagonal(xp.moveaxis(x, (dim1, dim2), (-2, -1)), offset=offset)
@@ -97,8 +104,8 @@ add_rule(AS_GIVEN, "diagonal_scatter", _with_part_replaced(diagonal))
 
 @rule("split_with_sizes")
 def split_with_sizes(x: Array, sizes: Sequence[Any], dim: int = 0) -> list[Array]:
-    bounds = itertools.accumulate(sizes, initial=0)
-    return [sliced(x, dim, start, end) for start, end in itertools.pairwise(bounds)]
+    starts = itertools.accumulate(sizes, initial=0)
+    return [whole_part(x, dim, start, size) for start, size in zip(starts, sizes, strict=False)]
 
 
 @rule("split.Tensor unsafe_split")
@@ -179,7 +186,7 @@ def pad(x: Array, widths: Sequence[Any], value: Any = 0) -> Array:
         raise UnsupportedError("its widths must be fixed numbers")
     for place, (front, back) in enumerate(zip(widths[::2], widths[1::2], strict=True)):
         axis = x.ndim - 1 - place
-        kept = sliced(x, axis, max(-front, 0), back if back < 0 else None)
+        kept = whole_part(x, axis, max(-front, 0), x.shape[axis] + min(front, 0) + min(back, 0))
         first, last = (
             expand(as_array(value, x.dtype), (*x.shape[:axis], max(width, 0), *x.shape[axis + 1 :]))
             for width in (front, back)
