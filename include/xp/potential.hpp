@@ -29,6 +29,8 @@ struct PotentialOptions {
   int atom_parameters = 0;
   /// Gives the function each atom's edges in the canonical order, which has the nearest first.
   bool canonical = false;
+  /// These serve where a prediction is given no frame parameters. If empty, it must be given some.
+  std::vector<double> default_frame_parameters = {};
 };
 
 /// The options of Potential::load. Both are for a DeePMD model in YAML, since a saved potential has

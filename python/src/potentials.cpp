@@ -80,30 +80,33 @@ void bind_potentials(nb::module_& m) {
       .def_static(
           "capture",
           [](const nb::callable& energy, double cutoff, const std::vector<std::string>& elements,
-             DType dtype, int frame_parameters, int atom_parameters, bool canonical) {
+             DType dtype, int frame_parameters, int atom_parameters, bool canonical,
+             const std::vector<double>& defaults) {
             return xp::detail::capture_potential(
                 captured_function(energy),
-                {cutoff, elements, dtype, frame_parameters, atom_parameters, canonical});
+                {cutoff, elements, dtype, frame_parameters, atom_parameters, canonical, defaults});
           },
           "energy"_a, nb::kw_only(), "cutoff"_a, "elements"_a, "dtype"_a = xp::float64,
-          "frame_parameters"_a = 0, "atom_parameters"_a = 0, "canonical"_a = false, in_xp,
+          "frame_parameters"_a = 0, "atom_parameters"_a = 0, "canonical"_a = false,
+          "default_frame_parameters"_a = nb::tuple(), in_xp,
           "Captures `energy(types, centres, neighbours, vectors)`, which gives one energy for each "
           "atom. Any frame parameters, and then any atom parameters, follow as further arguments.")
       .def_static(
           "from_torch",
           [](const nb::callable& energy, double cutoff, const std::vector<std::string>& elements,
-             optional<DType> dtype, int frame_parameters, int atom_parameters, bool canonical) {
+             optional<DType> dtype, int frame_parameters, int atom_parameters, bool canonical,
+             const std::vector<double>& defaults) {
             return nb::cast<Potential>(
                 nb::module_::import_("xp_kokkos._torch")
                     .attr("potential_from_torch")(energy, cutoff, elements, dtype, frame_parameters,
-                                                  atom_parameters, canonical));
+                                                  atom_parameters, canonical, defaults));
           },
           "energy"_a, nb::kw_only(), "cutoff"_a, "elements"_a, "dtype"_a = nb::none(),
           "frame_parameters"_a = 0, "atom_parameters"_a = 0, "canonical"_a = false,
+          "default_frame_parameters"_a = nb::tuple(),
           "As `capture`, for an energy that is written in PyTorch and takes int64 indices. It "
-          "checks the result against PyTorch, and prints the differences. The default dtype is "
-          "that "
-          "of a Module's parameters, or else float64.")
+          "checks the result against PyTorch, and prints the differences. The default dtype "
+          "is that of a Module's parameters, or else float64.")
       .def_static(
           "load",
           [](const std::filesystem::path& path, optional<DType> dtype,

@@ -39,6 +39,8 @@ void Definition::check_settings(const char* call) const {
   }
   if (!default_frame_parameters.empty() && std::ssize(default_frame_parameters) != frame_parameters)
     fail<ValueError>(call, "the default frame parameters are not as many as it takes");
+  if (!std::ranges::all_of(default_frame_parameters, [](double x) { return std::isfinite(x); }))
+    fail<ValueError>(call, "the default frame parameters must be finite");
   if (edges_per_chunk < 0) fail<ValueError>(call, "the edges per chunk are negative");
 }
 

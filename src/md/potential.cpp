@@ -130,6 +130,7 @@ Potential detail::capture_potential(const CapturedFunction& energy,
                             .dtype = options.dtype,
                             .canonical = options.canonical,
                             .frame_parameters = options.frame_parameters,
+                            .default_frame_parameters = options.default_frame_parameters,
                             .atom_parameters = options.atom_parameters};
   definition.check_settings(call);
   md::require_names(call, definition.elements);

@@ -84,6 +84,11 @@ def test_frame_and_atom_parameters(tmp_path):
     assert_same_results(converted("deepmd", model, tmp_path), DP(model), atoms, 1e-9)
 
 
+def test_default_frame_parameters(tmp_path):
+    model, _ = saved(tmp_path, MODELS["dpa4c"], numb_fparam=2, default_fparam=[0.5, -2.0])
+    assert_same_results(converted("deepmd", model, tmp_path), DP(model), water(), 1e-9)
+
+
 @needs_lammps
 @pytest.mark.parametrize("name", ["dpa4", "dpa4c"])
 def test_two_ranks_of_lammps(tmp_path, name):

@@ -145,6 +145,23 @@ def test_the_calculator_follows_parameters_and_names():
         atoms.get_stress()
 
 
+def test_default_frame_parameters_are_saved_and_can_be_overruled(tmp_path):
+    def energy(types, centres, neighbours, vectors, frame):
+        return frame[0] * frame[1] * xp.ones_like(types, dtype=xp.float64)
+
+    settings = {"cutoff": 2, "elements": ["O"], "frame_parameters": 2}
+    xp.Potential.capture(energy, default_frame_parameters=[2, 3], **settings).save(
+        tmp_path / "a.xp"
+    )
+    potential = xp.Potential.load(tmp_path / "a.xp")
+    assert float(potential(["O"], [[0.0, 0, 0]]).energy) == 6
+    assert float(potential(["O"], [[0.0, 0, 0]], frame_parameters=[4.0, 5.0]).energy) == 20
+    with pytest.raises(ValueError, match="not as many as it takes"):
+        xp.Potential.capture(energy, default_frame_parameters=[2], **settings)
+    with pytest.raises(ValueError, match="must be finite"):
+        xp.Potential.capture(energy, default_frame_parameters=[2, np.nan], **settings)
+
+
 def find_program():
     """It lies beside this Python if that has a wheel, and else in the build folder."""
     places = Path(sys.executable).parent, Path(xp.__file__).parents[2] / "apps"

@@ -15,6 +15,7 @@ class Model:
     dtype: xp.DType
     frame_parameters: int = 0
     atom_parameters: int = 0
+    default_frame_parameters: Sequence[float] = ()
 
     def converted(self) -> xp.Potential:
         return xp.Potential.from_torch(
@@ -24,6 +25,7 @@ class Model:
             dtype=self.dtype,
             frame_parameters=self.frame_parameters,
             atom_parameters=self.atom_parameters,
+            default_frame_parameters=self.default_frame_parameters,
         )
 
 

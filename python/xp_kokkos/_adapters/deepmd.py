@@ -79,4 +79,15 @@ def load(name: str, dtype: xp.DType | None, head: str | None) -> Model:
 
     is_single = any(each.dtype == torch.float32 for each in model.parameters())
     dtype = xp.float32 if is_single else xp.float64
-    return Model(energy, model.get_rcut(), model.get_type_map(), dtype, *counts.values())
+    defaults = (
+        [float(each) for each in model.get_default_fparam()] if model.has_default_fparam() else []
+    )
+    return Model(
+        energy,
+        model.get_rcut(),
+        model.get_type_map(),
+        dtype,
+        counts["fparam"],
+        counts["aparam"],
+        defaults,
+    )

@@ -24,6 +24,7 @@ def potential_from_torch(
     frame_parameters: int,
     atom_parameters: int,
     canonical: bool,
+    default_frame_parameters: Sequence[float],
 ) -> xp.Potential:
     """This does the work of `Potential.from_torch`."""
 
@@ -36,6 +37,7 @@ def potential_from_torch(
             frame_parameters=frame_parameters,
             atom_parameters=atom_parameters,
             canonical=canonical,
+            default_frame_parameters=default_frame_parameters,
         )
 
     # Capturing a trivial energy checks the settings before any slow work.
