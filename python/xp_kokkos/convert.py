@@ -22,7 +22,8 @@ def through_pytorch(options: argparse.Namespace) -> xp.Potential:
     except ImportError as error:
         remedy = f"pip install '{PACKAGES[options.package]}'"
         raise xp.StateError(f"converting {options.model} needs `{remedy}` ({error})") from error
-    if os.path.isfile(options.model) and not options.model.endswith((".yaml", ".yml", ".dp")):
+    is_data = options.package == "deepmd" and options.model.endswith((".yaml", ".yml", ".dp"))
+    if os.path.isfile(options.model) and not is_data:
         print(f"Loading {options.model} with PyTorch, which can run code in it.", file=sys.stderr)
     try:
         model = adapter.load(options.model, options.dtype, options.head)

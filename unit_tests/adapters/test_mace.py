@@ -109,3 +109,8 @@ def test_what_is_no_mace_is_named(tmp_path, capsys):
     assert "is no file" in refusal(capsys, "mace", tmp_path / "absent.model", tmp_path)
     torch.save(torch.nn.Linear(2, 2), tmp_path / "other.model")
     assert "holds a Linear" in refusal(capsys, "mace", tmp_path / "other.model", tmp_path)
+
+
+def test_a_file_can_run_code_whatever_its_suffix(tmp_path, capsys):
+    torch.save(torch.nn.Linear(2, 2), tmp_path / "other.yaml")
+    assert "can run code" in refusal(capsys, "mace", tmp_path / "other.yaml", tmp_path)
