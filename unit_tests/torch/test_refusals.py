@@ -192,6 +192,7 @@ def test_a_frozen_value_is_refused(change):
         lambda r, n: len(r[r < 0.1]) > 500 and 1,
         lambda r, n: r.sum().item(),
         lambda r, n: r.tolist(),
+        lambda r, n: {64: 2}[n],
     ],
     ids=line_of,
 )
@@ -242,6 +243,7 @@ class WrongAtShortRange(WrongSquare):
     ("change", "structure"),
     [
         (lambda r, i, n: WrongSquare.apply(r), "a cluster"),
+        (lambda r, i, n: WrongSquare.apply(r) * (r < 9).float()[:, None][:, 0], "a cluster"),
         (lambda r, i, n: WrongAtShortRange.apply(r), "a squeezed chain"),
         (lambda r, i, n: 1 if isinstance(n, int) else 2, "a cluster"),
         (lambda r, i, n: 1 if r.requires_grad else 2, "a cluster"),
@@ -291,6 +293,53 @@ def test_state_between_calls_is_refused():
     ):
         with pytest.raises(xp.StateError, match="keeps state between calls"):
             converted(energy_with(change))
+
+
+class Counting(torch.nn.Module):
+    mean_edges = None
+
+    def forward(self, types, centres, neighbours, vectors):
+        self.mean_edges = self.mean_edges or len(centres) / len(types)
+        return summed(vectors.norm(dim=1), centres, types) / self.mean_edges
+
+
+FIRST_SIZES = {}
+
+
+def test_what_the_first_call_leaves_behind_is_refused():
+    sizes, inner = {}, Counting()
+    for energy in (
+        Counting(),
+        Counting().forward,
+        lambda *arguments: inner(*arguments),
+        energy_with(lambda r, i, n: sizes.setdefault("atoms", n)),
+        energy_with(lambda r, i, n: FIRST_SIZES.setdefault("longest", r.detach().max())),
+    ):
+        with pytest.raises(xp.StateError, match="which structure the model meets first"):
+            converted(energy)
+
+
+def test_a_model_that_has_had_its_first_call_converts():
+    model = Counting()
+    in_torch(model, crystal())
+    assert_converts(model)
+
+
+def test_an_assertion_that_is_dropped_is_named():
+    def change(r, centres, atoms):
+        torch._assert_async((r > 0.1).all())
+        return 1
+
+    with pytest.warns(
+        UserWarning, match=f"(?s)does not check this assertion.*line {line_of(change) + 1},"
+    ):
+        assert_converts(energy_with(change))
+
+
+def test_dropout_and_attention_on_weights_give_constants():
+    weights = torch.eye(3).double()
+    attended = lambda: F.scaled_dot_product_attention(weights, weights, weights)  # noqa: E731
+    assert_converts(energy_with(lambda *_: float(F.dropout(attended(), training=False)[0, 0])))
 
 
 def test_training_mode_is_refused_before_it_changes_the_model():

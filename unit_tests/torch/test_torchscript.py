@@ -1,3 +1,4 @@
+import contextlib
 import inspect
 from typing import NamedTuple
 
@@ -146,6 +147,21 @@ def test_a_refusal_shows_the_line_of_the_script(function, message):
     lines, first = inspect.getsourcelines(function)
     assert f"line {first + 1}" in str(refusal.value)
     assert lines[1].strip() in str(refusal.value)
+
+
+def test_a_refusal_in_a_script_stands_if_the_model_swallows_it():
+    @torch.jit.script
+    def forks(r):
+        return torch.jit.wait(torch.jit.fork(torch.neg, r))
+
+    def energy(types, centres, neighbours, vectors):
+        r = vectors.norm(dim=1)
+        with contextlib.suppress(Exception):
+            forks(r)
+        return summed(r, centres, types)
+
+    with pytest.raises(xp.ArgumentError, match="no form for TorchScript's prim::fork"):
+        converted(energy)
 
 
 def test_a_size_that_tracing_froze_is_refused():

@@ -11,7 +11,10 @@ from torch.nn.modules.module import register_module_forward_pre_hook
 
 import xp_kokkos as xp
 from xp_kokkos._torch.refusals import CALL, refusal
+from xp_kokkos._torch.twins import twin_of
 from xp_kokkos._torch.values import TORCH_DTYPES
+
+Energy = Callable[..., Any]
 
 # Atoms lie on a shaken lattice with one of these spacings, as a part of the cutoff.
 _SPACING, _CLOSE, _APART = 0.48, 0.22, 2.0
@@ -103,13 +106,17 @@ def _refuse_training(module: Any, _: Any) -> None:
 class Reference:
     """What PyTorch gives on each structure."""
 
-    def __init__(self, energy: Callable[..., Any], settings: xp.Potential, canonical: bool) -> None:
+    def __init__(self, energy: Energy, settings: xp.Potential, canonical: bool) -> None:
         self._energy, self._settings, self._canonical = energy, settings, canonical
-        self._expected = [(each, self._if_any(each)) for each in _structures(settings)]
+        structures = list(_structures(settings))
+        # The twin first meets another structure, which shows whether the first call leaves a mark.
+        twin = twin_of(energy)
+        self._expected = [(each, self._if_any(each)) for each in structures]
+        self._of_twin = self._again(structures[1], twin) and self._again(structures[0], twin)
 
     def _if_any(self, structure: Structure) -> Result | None:
         try:
-            return self._evaluated(structure)
+            return self._evaluated(structure, self._energy)
         except Exception as error:
             if structure.is_extreme:
                 return None
@@ -119,12 +126,12 @@ class Reference:
             cause += f"{structure.name}: {type(error).__name__}: {error}"
             raise refusal(xp.ArgumentError, cause, error) from error
 
-    def _again(self, structure: Structure, shake: float = 0) -> Result | None:
+    def _again(self, structure: Structure, energy: Energy, shake: float = 0) -> Result | None:
         with contextlib.suppress(Exception):
-            return self._evaluated(structure, shake)
+            return self._evaluated(structure, energy, shake)
         return None
 
-    def _evaluated(self, structure: Structure, shake: float = 0) -> Result:
+    def _evaluated(self, structure: Structure, energy: Energy, shake: float = 0) -> Result:
         graph = xp.NeighbourGraph.from_positions(
             xp.from_torch(structure.positions),
             self._settings.cutoff,
@@ -139,7 +146,7 @@ class Reference:
         inputs += [each.to(dtype) for each in structure.parameters.values()]
         with register_module_forward_pre_hook(_refuse_training):
             # The model may write into its arguments.
-            energies = self._energy(*(each.clone() for each in inputs))
+            energies = energy(*(each.clone() for each in inputs))
             _require_energies(energies, len(structure.types))
             gradients = torch.zeros_like(vectors)
             if energies.requires_grad:
@@ -171,10 +178,16 @@ class Reference:
             return force <= allowed + rounding and energy <= allowed + offset
 
         first, at_first = self._expected[0]
-        if at_first and not agree(self._again(first), at_first):
+        if at_first and not agree(self._again(first, self._energy), at_first):
             raise xp.StateError(
                 f"{CALL}: in PyTorch, two calls of the model differ on {first.name}. It keeps "
                 "state between calls, or draws random numbers"
+            )
+        if at_first and self._of_twin and not agree(self._of_twin, at_first):
+            raise xp.StateError(
+                f"{CALL}: in PyTorch, the result on {first.name} depends on which structure the "
+                "model meets first, so a conversion would freeze a size or a value. Call the model "
+                "on a structure of your own before you convert it"
             )
         print(f"Largest differences from PyTorch, whose largest force is {usual:.3g} eV/A:")
         faults = []
@@ -188,8 +201,8 @@ class Reference:
             if (steepest := _largest(expected.forces)) > 10 * usual:
                 line += f" of {steepest:.3g}"
             if not agree(found, expected):
-                shake = _ROUNDING[has_float32]
-                if structure is not first and not agree(self._again(structure, shake), expected):
+                shaken = self._again(structure, self._energy, _ROUNDING[has_float32])
+                if structure is not first and not agree(shaken, expected):
                     line += "; not checked, since rounding decides PyTorch's result"
                 else:
                     faults.append(line)

@@ -12,6 +12,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
+from xp_kokkos._torch.refusals import is_in_model
 from xp_kokkos._torch.sizes import SYMBOLIC
 from xp_kokkos._torch.values import Values
 
@@ -38,6 +39,20 @@ def symbolic_len() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def refusing_hashes(refuse: Callable[[str], NoReturn]) -> Iterator[None]:
+    """A model could catch the TypeError that PyTorch raises for a size as a dictionary's key."""
+    plain_hash = torch.SymInt.__hash__
+
+    def hashed(size: Any) -> Any:
+        if is_in_model(sys._getframe(1)):
+            refuse("a size is unhashable, since a key would freeze it")
+        return plain_hash(size)
+
+    with patch.object(torch.SymInt, "__hash__", hashed):
+        yield
+
+
 def example_of(number: Any) -> Any:
     """Replaces a size by a plain number that PyTorch promotes in the same way."""
     return {torch.SymInt: 0, torch.SymFloat: 0.0}.get(type(number), number)
@@ -57,7 +72,9 @@ def _stacked(numbers: Any, dtype: Any) -> Any:
 def _one_hot(tensor: Any, num_classes: Any = -1) -> Any:
     if not isinstance(num_classes, torch.SymInt):
         return torch.nn.functional.one_hot(tensor, num_classes)
-    return (tensor[..., None] == torch.arange(num_classes)).long()
+    classes = torch.arange(num_classes)
+    # The gather refuses a class that is out of range, as PyTorch does.
+    return (classes.index_select(0, tensor.flatten()).view(*tensor.shape, 1) == classes).long()
 
 
 class PythonCalls(TorchFunctionMode):
@@ -98,7 +115,7 @@ class PythonCalls(TorchFunctionMode):
         return _stacked(numbers, function(*tree_map(example_of, arguments), **keywords).dtype)
 
     def _subscripted(self, tensor: Any, subscripts: Any) -> Any:
-        """PyTorch would turn a size, or a tensor of rank 0, into an int. It must come first."""
+        """PyTorch would freeze a size, or a tensor of rank 0, that is the first subscript."""
         first, *rest = subscripts if isinstance(subscripts, tuple) and subscripts else [subscripts]
         if isinstance(first, torch.SymInt):
             return tensor.select(0, first)[tuple(rest)]

@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 import traceback
+from types import FrameType
 
 import torch
 
@@ -19,6 +20,10 @@ class UnsupportedError(Exception):
     """An operator's rule raises this for arguments that it has no form for."""
 
 
+def is_in_model(frame: FrameType) -> bool:
+    return not frame.f_code.co_filename.startswith(_NOT_THE_MODEL)
+
+
 def refusal(kind: type[xp.Error], cause: str, error: BaseException | None = None) -> xp.Error:
     """Lists the model's calls as a traceback does, from that of `error` or else from the stack."""
     if error:
@@ -31,7 +36,7 @@ def refusal(kind: type[xp.Error], cause: str, error: BaseException | None = None
     lines, in_script = [], ""
     for frame, line in inside:
         file = frame.f_code.co_filename
-        if not file.startswith(_NOT_THE_MODEL):
+        if is_in_model(frame):
             lines += traceback.format_list(
                 [traceback.FrameSummary(file, line, frame.f_code.co_name)]
             )

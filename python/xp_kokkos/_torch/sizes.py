@@ -165,7 +165,10 @@ class Sizes(ShapeEnv):
             )
 
     def guard_or_defer_runtime_assert(self, claim: Any, *rest: Any, **options: Any) -> Any:
-        """Where the latest size that depends on the data must equal a formula, xp takes that."""
+        """If PyTorch equates a size that depends on the data with a formula, xp uses the formula.
+
+        Of two such sizes, the later one is replaced.
+        """
         found = [
             each for each in self._in_xp if each in claim.args and self.is_unbacked_symint(each)
         ]

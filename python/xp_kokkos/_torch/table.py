@@ -26,7 +26,8 @@ class Operands(Enum):
     AS_GIVEN = auto()
     # The result's dtype comes before them.
     AFTER_DTYPE = auto()
-    # A flag for each axis of the third operand comes first, and says whether it only repeats.
+    # A flag for each axis of the third operand comes first: whether its extent is 1 or its
+    # stride 0.
     AFTER_REPEATS = auto()
     # The first, and each positional array or size, is an array of the result's dtype.
     CAST = auto()

@@ -9,12 +9,11 @@ import operator
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 from unittest.mock import patch
 
 import torch
 
-from xp_kokkos._torch.refusals import UnsupportedError
 from xp_kokkos._torch.values import TORCH_DTYPES
 
 # TorchScript holds a dtype as a number.
@@ -99,7 +98,8 @@ def _fields_of(node: Any) -> list[str]:
 
 
 class _Interpreter:
-    def __init__(self) -> None:
+    def __init__(self, refuse: Callable[[str], NoReturn]) -> None:
+        self._refuse = refuse
         self._values: dict[int, Any] = {}
         # Each entry holds a tensor that was made from sizes alone, and the size that is in it.
         self._sizes: dict[int, tuple[Any, Any]] = {}
@@ -145,7 +145,7 @@ class _Interpreter:
         are_sizes = all(each is not None for each in sizes)
         if are_sizes and kind in ("aten::Int", "aten::ScalarImplicit", "aten::IntImplicit"):
             return sizes
-        result = _called(node, inputs)
+        result = _called(node, inputs, self._refuse)
         if are_sizes and kind in _ON_TRACED_SIZES and isinstance(result, torch.Tensor):
             self._sizes[id(result)] = result, _ON_TRACED_SIZES[kind](*sizes)
         elif kind.endswith("_") and inputs:
@@ -161,7 +161,7 @@ class _Interpreter:
         return value if isinstance(value, int | torch.SymInt) else None
 
 
-def _called(node: Any, inputs: list[Any]) -> Any:
+def _called(node: Any, inputs: list[Any], refuse: Callable[[str], NoReturn]) -> Any:
     kind = node.kind()
     namespace, name = kind.split("::")
     if kind in _ON_ANYTHING:
@@ -172,7 +172,7 @@ def _called(node: Any, inputs: list[Any]) -> Any:
     if kind in _ON_NUMBERS_AND_LISTS and not any(isinstance(x, torch.Tensor) for x in inputs):
         return _ON_NUMBERS_AND_LISTS[kind](*inputs)
     if node.schema() == "(no schema)":
-        raise UnsupportedError(f"xp has no form for TorchScript's {kind}")
+        refuse(f"xp has no form for TorchScript's {kind}")
     schema = torch._C.parse_schema(node.schema())
     # PyTorch would change a copy of the list or the dictionary.
     if (schema.is_mutable or name == "get") and isinstance(inputs[0], list | dict):
@@ -185,12 +185,12 @@ def _called(node: Any, inputs: list[Any]) -> Any:
 
 
 @contextmanager
-def interpreting_torchscript() -> Iterator[None]:
+def interpreting_torchscript(refuse: Callable[[str], NoReturn]) -> Iterator[None]:
     def call(function: Any, *given: Any, **named: Any) -> Any:
         inputs = [function.owner, *given] if hasattr(function, "owner") else list(given)
         for argument in function.schema.arguments[len(inputs) :]:
             inputs.append(named.get(argument.name, argument.default_value))
-        return _Interpreter().run(function.inlined_graph, inputs)[0]
+        return _Interpreter(refuse).run(function.inlined_graph, inputs)[0]
 
     with (
         patch.object(torch._C.ScriptMethod, "__call__", call),

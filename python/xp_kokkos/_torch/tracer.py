@@ -4,6 +4,7 @@ PyTorch gives each result's dtype and shape. Work on constants alone is done by 
 so a model may prepare its weights with any operator, and may branch on them.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -16,7 +17,12 @@ import xp_kokkos as xp
 from xp_kokkos._torch.decompositions import forms_of
 from xp_kokkos._torch.operators import rule_for
 from xp_kokkos._torch.outlines import Outlines
-from xp_kokkos._torch.python_calls import PythonCalls, in_custom_function, symbolic_len
+from xp_kokkos._torch.python_calls import (
+    PythonCalls,
+    in_custom_function,
+    refusing_hashes,
+    symbolic_len,
+)
 from xp_kokkos._torch.refusals import UnsupportedError, refusal
 from xp_kokkos._torch.sizes import SYMBOLIC, Sizes, Trust, same_formula
 from xp_kokkos._torch.sparse_factors import SparseFactors
@@ -38,7 +44,7 @@ Keywords = dict[str, Any]
 
 # These give Python an element of a tensor.
 _FREEZE_A_VALUE = {"item", "_local_scalar_dense", "is_nonzero", "equal", "allclose"}
-# These leave no trace in a program, which has no way to stop.
+# A program drops work that no result needs, so these leave no trace in it.
 _ASSERTIONS = ("_assert", "sym_constrain_range", "_functional_assert")
 # A dtype shows in the result, and the rest say only where and how it lies in memory.
 _IGNORED_KEYWORDS = {
@@ -59,6 +65,21 @@ def _is_tensor(value: Any) -> bool:
 def _reshaped(array: xp.Array, shape: tuple[Any, ...]) -> xp.Array:
     """Where the formulas differ, each run of the program checks that the sizes agree."""
     return array if same_formula(array.shape, shape) else xp.reshape(array, shape)
+
+
+def _draws_numbers(operator: Any, arguments: Arguments, keywords: Keywords) -> bool:
+    """PyTorch tags dropout and attention as random even where they drop nothing."""
+    if torch.Tag.nondeterministic_seeded not in operator.tags:
+        return False
+    given = {each.name: each.default_value for each in operator._schema.arguments}
+    given |= dict(zip(given, arguments, strict=False)) | keywords
+    return all(given.get(switch) != 0 for switch in ("dropout_p", "train", "training"))
+
+
+def _only_relabels(operator: Any, first: Any) -> bool:
+    """A view rounds nothing, and nor does a cast of a mask or a count."""
+    is_cast = operator.overloadpacket.__name__ in ("to", "_to_copy", "type_as")
+    return not first.is_floating_point() if is_cast else bool(operator.is_view)
 
 
 class Tracer(TorchDispatchMode):
@@ -91,7 +112,8 @@ class Tracer(TorchDispatchMode):
     def _run_model(self, tensors: list[Any]) -> Any:
         with (
             symbolic_len(),
-            interpreting_torchscript(),
+            refusing_hashes(self._refuse_as_frozen),
+            interpreting_torchscript(lambda cause: self._refuse(xp.ArgumentError, cause)),
             # Without autograd, an operator such as einsum arrives here whole.
             torch._C._ExcludeDispatchKeyGuard(_AUTOGRAD),
             torch.backends.opt_einsum.flags(enabled=False),
@@ -122,7 +144,7 @@ class Tracer(TorchDispatchMode):
         self, operator: Any, _: Any, arguments: Arguments = (), keywords: Keywords | None = None
     ) -> Any:
         keywords = keywords or {}
-        is_random = torch.Tag.nondeterministic_seeded in operator.tags
+        is_random = _draws_numbers(operator, arguments, keywords)
         if not is_random and all(map(self._is_constant, tree_leaves((arguments, keywords)))):
             return self._computed(operator, *tree_map(self._sizes.in_xp, (arguments, keywords)))
         self._operators.append(operator)
@@ -155,6 +177,9 @@ class Tracer(TorchDispatchMode):
         if name in _FREEZE_A_VALUE:
             self._refuse_as_frozen("it would freeze the value of a tensor")
         if name.startswith(_ASSERTIONS):
+            if name.endswith("assert_async"):
+                cause = "the converted potential does not check this assertion"
+                warnings.warn(str(refusal(xp.Error, cause)), stacklevel=1)
             return None
         if torch.Tag.inplace_view in operator.tags and self._values.is_written(arguments[0]):
             return operator(*arguments, **keywords)
@@ -178,7 +203,7 @@ class Tracer(TorchDispatchMode):
                 result = form(*arguments, **keywords)
             if result is not NotImplemented:
                 return result
-        if torch.Tag.nondeterministic_seeded in operator.tags:
+        if _draws_numbers(operator, arguments, keywords):
             raise UnsupportedError("it draws random numbers; is the model in eval() mode?")
         raise UnsupportedError("xp has no form for it")
 
@@ -206,6 +231,8 @@ class Tracer(TorchDispatchMode):
             if name not in _IGNORED_KEYWORDS
         }
         results = tree_leaves(result)
+        if not _only_relabels(operator, first):
+            self.has_float32 |= any(each.dtype == torch.float32 for each in results)
         function = rule.bound(arguments, results[0])
         is_stopped = self._calls.stops_gradients()
 
@@ -244,7 +271,6 @@ class Tracer(TorchDispatchMode):
             for theirs, ours in pairs
         ):
             raise UnsupportedError(f"xp gives the shape {array.shape}, not {tuple(tensor.shape)}")
-        self.has_float32 |= tensor.dtype == torch.float32
         # A slice such as x[:1] must broadcast, which only a fixed extent does.
         shape = tuple(1 if same_formula(theirs, 1) else ours for theirs, ours in pairs)
         return cast(_reshaped(array, shape), xp_dtype(tensor.dtype))
