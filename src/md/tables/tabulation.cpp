@@ -105,7 +105,8 @@ class TableChooser {
   }
 
   // The last layer of a radial network only spreads a few functions over many columns. It is as
-  // fast as a table, and each slice or multiple of it would seem to save all of it.
+  // fast as a table, so it is left out. So are its slices and multiples, each of which would
+  // otherwise be credited with the work of the whole layer.
   std::vector<bool> only_widened_values() const {
     std::vector<bool> is_widened(graph_.operations.size());
     for (ValueId value = graph_.inputs; value < graph_.size(); ++value) {

@@ -343,7 +343,7 @@ class ChannelWriter {
   Choices chosen_;
   Rewriter new_;
   std::map<ValueId, ValueId> in_lanes_;
-  // These are of the operation in hand.
+  // These describe the operation that is being rewritten.
   RowLayout rows_{0, 0, {}};
   Channels channels_;
 };

@@ -28,7 +28,7 @@ constexpr int64_t most_terms = int64_t{1} << 19;
 constexpr int64_t views_for_a_row = 16;
 // A term takes about as long as this many entries of a dense matrix.
 constexpr int64_t entries_for_a_term = 4;
-// These are in terms too, for each element.
+// For each element, these take about as long as so many terms.
 constexpr int64_t work_of_a_costly_function = 6;
 constexpr int64_t work_of_a_gather = 3;
 // Matrices of a position's own that are this large in every direction leave the cache anyway, and a
