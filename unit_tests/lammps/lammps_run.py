@@ -1,5 +1,6 @@
 """Runs a LAMMPS script in a folder of its own, and reads what it printed and dumped."""
 
+import functools
 import os
 import re
 import shutil
@@ -11,18 +12,26 @@ from pathlib import Path
 import numpy as np
 
 
+@functools.cache
+def was_built_with(pattern):
+    usage = subprocess.run([os.environ["XP_LMP"], "-h"], capture_output=True, text=True, check=True)
+    return re.search(pattern, usage.stdout) is not None
+
+
 class Run:
     def __init__(self, script, style, kokkos=False, ranks=1, threads=1, package=(), **variables):
         command = [os.environ["XP_LMP"], "-in", "in", "-log", "none", "-var", "style", style]
         for name, value in variables.items():
             command += ["-var", name, str(value)]
         if kokkos:
-            command += ["-k", "on", "t", str(threads), "-sf", "kk"]
+            has_gpu = was_built_with("KOKKOS package API:.*(CUDA|HIP|SYCL)")
+            processors = ["g", "1"] if has_gpu else ["t", str(threads)]
+            command += ["-k", "on", *processors, "-sf", "kk"]
             command += ["-pk", "kokkos", "neigh", "half", "newton", "on", *package]
         if ranks > 1:
             mpiexec = os.environ.get("XP_MPIEXEC") or shutil.which("mpiexec")
-            if not mpiexec:
-                raise unittest.SkipTest("there is no mpiexec")
+            if not mpiexec or was_built_with("MPI STUBS"):
+                raise unittest.SkipTest("there is no mpiexec, or this LAMMPS has no MPI")
             command = [mpiexec, "-n", str(ranks), *command]
         environment = os.environ | {
             "OMP_NUM_THREADS": str(threads),

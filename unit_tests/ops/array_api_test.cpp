@@ -141,6 +141,8 @@ TEST(Shaping, JoinsDenseRowsOfAnyWidth) {
 TEST(Matmul, CopiesNoTransposedOperand) {
   const Array a = xp::ones({300, 400});
   xp::release_cached_memory();
+  // A small product leaves cuBLAS's workspace in the pool.
+  xp::matmul(xp::ones({20, 20}), xp::ones({20, 20}));
   const Trace trace = record([&] { xp::matmul(xp::matrix_transpose(a), a); });
   EXPECT_THAT(trace.allocations, testing::Contains("xp::pool").Times(1));
 }

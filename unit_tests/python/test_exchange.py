@@ -74,8 +74,10 @@ def test_pytorch():
 
 
 def test_jax():
-    jnp = pytest.importorskip("jax.numpy")
-    theirs, ours = jnp.arange(64.0), xp.ones(64, dtype=xp.float32, device="cpu")
+    jax = pytest.importorskip("jax")
+    jnp = jax.numpy
+    theirs = jnp.arange(64.0, device=jax.devices("cpu")[0])
+    ours = xp.ones(64, dtype=xp.float32, device="cpu")
     assert np.asarray(xp.from_dlpack(theirs)).ctypes.data == theirs.unsafe_buffer_pointer()
     assert jnp.from_dlpack(ours).unsafe_buffer_pointer() == np.asarray(ours).ctypes.data
 

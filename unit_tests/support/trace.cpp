@@ -26,6 +26,8 @@ void on_kernel(const char* label, std::uint32_t device_id, std::uint64_t* /*hand
 
 void on_allocation(Kokkos::Tools::SpaceHandle /*space*/, const char* label, const void* /*data*/,
                    std::uint64_t bytes) {
+  // On CUDA, Kokkos announces zero bytes of scratch before each launch of teams that need none.
+  if (bytes == 0) return;
   current->allocations.emplace_back(label);
   current->bytes_allocated += bytes;
 }
