@@ -210,7 +210,17 @@ def test_a_determinant_is_found_though_part_of_its_product_is_out_of_range(
     pivots = np.repeat([size, 1 / size], order // 2) * np.linspace(-1, -1.1, order)
     x = np.diag(pivots).astype(dtype)
     expected = np.prod(np.linspace(-1, -1.1, order))
-    assert run(device, "det", x) == pytest.approx(expected, 5000 * float(np.finfo(dtype).eps))
+    assert run(device, "det", x) == pytest.approx(expected, 100 * float(np.finfo(dtype).eps))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_determinant_at_the_ends_of_the_range(device, dtype):
+    info = np.finfo(dtype)
+    for pivots in [info.max], [info.tiny / 4], [info.max, 4], [info.tiny] * 3, [info.max] * 9:
+        x = np.diag(np.pad(pivots, (40 - len(pivots), 0), constant_values=1)).astype(dtype)
+        with np.errstate(all="ignore"):
+            expected = np.prod(np.diag(x))
+        np.testing.assert_allclose(run(device, "det", x), expected, 20 * info.eps)
 
 
 def test_a_result_does_not_depend_on_the_rest_of_its_batch(device):
