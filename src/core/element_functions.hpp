@@ -77,7 +77,15 @@ XP_UNARY(trunc, Whole) { return a; }
 XP_UNARY(round, Whole) { return a; }
 XP_BINARY(atan2, Real) { return math::atan2(a, b); }
 XP_BINARY(copysign, Real) { return math::copysign(a, b); }
-XP_BINARY(hypot, Real) { return math::hypot(a, b); }
+XP_BINARY(hypot, Real) {
+#ifdef __CUDA_ARCH__
+  // CUDA's may round the largest number up to infinity, even beside a negligible one.
+  constexpr T negligible = sizeof(T) == 4 ? T(0x1p-12) : T(0x1p-27);
+  if (math::abs(b) < math::abs(a) * negligible) return math::abs(a);
+  if (math::abs(a) < math::abs(b) * negligible) return math::abs(b);
+#endif
+  return math::hypot(a, b);
+}
 XP_BINARY(nextafter, Real) { return math::nextafter(a, b); }
 XP_UNARY(signbit, Real) { return math::signbit(a); }
 
@@ -98,7 +106,7 @@ XP_UNARY(negative, class) { return T(-a); }
 XP_UNARY(negative, Whole) { return static_cast<T>(0 - bits(a)); }
 XP_UNARY(abs, Real) { return math::abs(a); }
 XP_UNARY(abs, Whole) { return below_zero(a) ? element::negative(a) : a; }
-XP_COMPLEX(abs) { return math::hypot(z.real(), z.imag()); }
+XP_COMPLEX(abs) { return element::hypot(z.real(), z.imag()); }
 XP_UNARY(real, class) { return a; }
 XP_COMPLEX(real) { return z.real(); }
 XP_UNARY(imag, class) { return T(0); }
