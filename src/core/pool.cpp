@@ -52,11 +52,11 @@ class Pool {
       if (blocks_ == cached_.capacity()) cached_.reserve(2 * blocks_ + 16);
       // The cache may be as large as the most that was ever in use.
       peak_ = std::max(peak_, usage_.bytes_in_use + block.capacity);
-      trim(std::max(peak_, always_kept));
+      trim(block.space, std::max(peak_, on_device ? always_kept_on_device : always_kept));
       block.data = runtime::allocate(instance, block.capacity);
       if (block.data == nullptr) {
         // Memory is short, so give the whole cache back and try again without headroom.
-        trim(0);
+        empty_cache();
         block.capacity = bytes;
         block.data = runtime::allocate(instance, bytes);
       }
@@ -78,7 +78,7 @@ class Pool {
     }
     cached_.push_back(block);
     usage_.bytes_cached += block.capacity;
-    if (closed_) trim(0);
+    if (closed_) empty_cache();
   }
 
   void add(SideCache cache) {
@@ -89,7 +89,7 @@ class Pool {
 
   void release_cached() {
     const std::lock_guard lock(mutex_);
-    trim(0);
+    empty_cache();
     peak_ = usage_.bytes_in_use;
     for (const SideCache& cache : side_caches_) cache.release();
   }
@@ -108,6 +108,9 @@ class Pool {
  private:
   // However low the peak is, a new allocation does not trim a cache of up to this many bytes.
   static constexpr int64_t always_kept = int64_t{64} << 20;
+  // Freeing waits for a device, and a step there goes through cuBLAS's workspace and through
+  // several sizes of scratch for streamed regions, which are never in use together.
+  static constexpr int64_t always_kept_on_device = int64_t{512} << 20;
 
   // Replaces `wanted` with the smallest cached block of its space and instance that suits `bytes`.
   bool take_cached(Block& wanted, int64_t bytes) {
@@ -125,15 +128,27 @@ class Pool {
     return true;
   }
 
-  // Frees the blocks that were released longest ago, until at most `limit` bytes are cached.
-  void trim(int64_t limit) {
-    auto block = cached_.begin();
-    for (; block != cached_.end() && usage_.bytes_cached > limit; ++block) {
-      runtime::deallocate(block->space, block->data, block->capacity);
-      usage_.bytes_cached -= block->capacity;
+  // Frees the space's blocks that were released longest ago, until it has at most `limit` bytes.
+  void trim(Space space, int64_t limit) {
+    int64_t bytes = 0;
+    for (const Block& block : cached_) bytes += block.space == space ? block.capacity : 0;
+    auto kept = cached_.begin();
+    for (const Block& block : cached_) {
+      if (block.space != space || bytes <= limit) {
+        *kept++ = block;
+        continue;
+      }
+      runtime::deallocate(space, block.data, block.capacity);
+      bytes -= block.capacity;
+      usage_.bytes_cached -= block.capacity;
       --blocks_;
     }
-    cached_.erase(cached_.begin(), block);
+    cached_.erase(kept, cached_.end());
+  }
+
+  void empty_cache() {
+    trim(Space::host, 0);
+    trim(Space::device, 0);
   }
 
   // The cache must be freed while Kokkos is still alive, so the first call registers a hook.
