@@ -22,7 +22,8 @@ class Calculator(calculator.Calculator):
 
     `potential` is a Potential, or the path of a file that `Potential.load` reads. `elements` maps
     chemical symbols to the potential's names, where those differ. A potential that takes parameters
-    finds them in `atoms.info["fparam"]` and `atoms.arrays["aparam"]`.
+    finds them in `atoms.info["fparam"]` and `atoms.arrays["aparam"]`. It runs on `device`, or else on
+    xp's default device, which is the GPU if Kokkos has one.
     """
 
     name = "xp"
@@ -33,12 +34,15 @@ class Calculator(calculator.Calculator):
         potential: xp.Potential | str | os.PathLike[str],
         *,
         elements: Mapping[str, str] | None = None,
+        device: xp.Device | str | None = None,
         **settings: Any,
     ) -> None:
         self.potential = (
             potential if isinstance(potential, xp.Potential) else xp.Potential.load(potential)
         )
         self._names = dict(elements or {})
+        chosen = xp.Device(device) if isinstance(device, str) else device
+        self.device = xp.empty(0, device=chosen).device
         super().__init__(**settings)
 
     def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
@@ -63,7 +67,7 @@ class Calculator(calculator.Calculator):
         has_volume = bool(atoms.cell.rank == 3)
         found = self.potential(
             self._types_of(atoms),
-            atoms.positions,
+            xp.asarray(atoms.positions, device=self.device),
             cell=atoms.cell.array,
             periodic=atoms.pbc,
             atom_virial=has_volume and "stresses" in properties,

@@ -98,12 +98,19 @@ def test_a_molecule_without_a_cell_and_the_objects_of_ase():
 
 
 @pytest.mark.parametrize("pbc", [True, (False, True, True)])
-def test_the_calculator_matches_the_one_of_ase(argon, pbc):
+def test_the_calculator_matches_the_one_of_ase(argon, pbc, device):
     ours, theirs = crystal(pbc), crystal(pbc)
-    ours.calc, theirs.calc = Calculator(argon), LennardJones(epsilon=0.01, sigma=3, rc=CUTOFF)
+    ours.calc = Calculator(argon, device=device)
+    theirs.calc = LennardJones(epsilon=0.01, sigma=3, rc=CUTOFF)
     for name in ("potential_energy", "potential_energies", "forces", "stress", "stresses"):
         found, expected = (getattr(atoms, f"get_{name}")() for atoms in (ours, theirs))
         np.testing.assert_allclose(found, expected, 1e-10, 1e-14, err_msg=name)
+
+
+def test_the_calculator_runs_where_new_arrays_are_made(argon):
+    assert Calculator(argon).device == xp.zeros(1).device
+    with pytest.raises(ValueError, match="tpu"):
+        Calculator(argon, device="tpu")
 
 
 def test_a_potential_takes_names_lists_and_graphs(argon, tmp_path):
