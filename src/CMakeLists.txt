@@ -135,11 +135,13 @@ add_library(xp_host OBJECT
   program/save.cpp
   program/streaming/analysis.cpp
   program/streaming/code.cpp
+  program/streaming/device_code.cpp
   program/streaming/indexed_tables.cpp
   program/streaming/order.cpp
   program/streaming/product_tables.cpp
   program/streaming/region.cpp
   program/streaming/rows.cpp
+  program/streaming/strands.cpp
   program/streaming/tables.cpp
   program/streaming/tasks.cpp
   program/tracer.cpp

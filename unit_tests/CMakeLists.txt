@@ -42,6 +42,7 @@ add_executable(
   kernels/large_arrays_test.cpp
   kernels/launch_test.cpp
   kernels/narrow_rows_test.cpp
+  kernels/packs_test.cpp
   kernels/scatter_property_test.cpp
   main.cpp
   md/data_file_test.cpp
@@ -80,6 +81,7 @@ add_executable(
   program/keeping_test.cpp
   program/random_function_test.cpp
   program/simplify_test.cpp
+  program/strands_test.cpp
   program/streaming_test.cpp)
 target_link_libraries(xp_unit_tests PRIVATE xp_test_support xp::md GTest::gmock Threads::Threads)
 target_include_directories(xp_unit_tests SYSTEM PRIVATE ${XP_RANDOM123_INCLUDE_DIR})

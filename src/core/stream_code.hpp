@@ -6,6 +6,7 @@
 // over contiguous lanes: vectors on the host, and neighbouring threads on a device.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/function.hpp"
@@ -43,7 +44,7 @@ struct StreamTerm {
 
 /// From `first` on, the code's words are the offsets of the rows that it reads, then those of the
 /// rows that it writes, and then anything else that it needs.
-struct StreamInstruction {
+struct alignas(16) StreamInstruction {
   StreamOp op;
   /// It computes in this dtype. Only `convert` and `resolve` read another, which is `source`.
   DType dtype;
@@ -59,9 +60,27 @@ struct StreamInstruction {
   std::uint32_t place = 0;
   /// This is the first element or column that it touches, or the number of a sum's terms.
   std::uint32_t element = 0;
-  /// A product starts at this row of its matrix.
+  /// A product of the host starts at this row of its matrix. A library call may hold several
+  /// products by one matrix, each of which reads this many rows.
   std::uint32_t split = 0;
 };
+
+/// On a device, one thread runs a strand of instructions. The strands of a stage do not depend on
+/// each other, and are all one launch, or all library calls.
+struct StreamStage {
+  std::uint32_t first_strand;
+  std::uint32_t strands;
+  /// This is set if all its instructions are plain ones in this float dtype.
+  std::optional<DType> plain_dtype;
+};
+
+/// A plain instruction only moves or adds up rows, and a kernel for those alone needs few
+/// registers.
+constexpr bool is_plain(StreamOp op) {
+  using enum StreamOp;
+  return op == constant || op == uniform || op == read || op == convert || op == sum ||
+         op == store || op == scatter;
+}
 
 /// The host's offsets are in bytes, for rows of `pitch`. A device's are in bytes for each lane,
 /// since it chooses the number of lanes when it runs. On the host, an outer product has the start
@@ -69,6 +88,9 @@ struct StreamInstruction {
 struct StreamCode {
   std::vector<StreamInstruction> instructions;
   std::vector<std::uint32_t> words;
+  /// These are the first instruction of each strand, and then the end of the last.
+  std::vector<std::uint32_t> strands = {};
+  std::vector<StreamStage> stages = {};
   /// The instructions before this one give the same rows in every tile.
   std::uint32_t prologue = 0;
   std::int64_t bytes_per_lane = 0;
@@ -95,6 +117,11 @@ inline constexpr int stream_block = 16;
 inline constexpr int stream_panel = 6;
 /// The host pads the rows of an outer product's sums to a multiple of this many elements.
 inline constexpr int stream_outer_columns = 32;
+
+/// A device's offsets from this one on are in a thread's own memory, and not in the scratch.
+inline constexpr std::uint32_t stream_own_rows = 0x8000'0000;
+/// That memory has this many bytes for each lane.
+inline constexpr int stream_own_bytes = 192;
 
 /// A matrix in memory, with a row for each position or index. Its steps count elements.
 struct StreamPlace {

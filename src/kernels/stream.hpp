@@ -50,9 +50,9 @@ Array pack_for_stream(const Executor& exec, const Array& matrix);
 }  // namespace host
 
 namespace device {
-/// `code` is the job's instructions and then its words, as bytes that the device can read. A bad
-/// index sets the int32 `fault`, and is skipped. This does not fence.
-void stream(const Executor& exec, const StreamJob& job, const Array& code, const Array& fault);
+/// `uploaded` is the job's instructions, words and strands, as bytes that the device can read. A
+/// bad index sets the int32 `fault`, and is skipped. This does not fence.
+void stream(const Executor& exec, const StreamJob& job, const Array& uploaded, const Array& fault);
 }  // namespace device
 
 }  // namespace xp::detail::kernels

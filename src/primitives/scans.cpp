@@ -15,6 +15,9 @@ int64_t scan_block(const Call& call, const Array& x, int axis) {
   const bool whole =
       call.uses_device_kernels() ? !along_fastest && lines >= 8192 : along_fastest && lines >= 64;
   if (whole) return length;
+  // Each of a device's threads reads a block of neighbours, so only short blocks coalesce. They
+  // take more passes, which pays in a large array.
+  if (call.uses_device_kernels() && along_fastest && x.size() >= int64_t{1} << 20) return 4;
   return std::min(kernels::reduction_block(call, x, axis), along_fastest ? length : 64);
 }
 

@@ -2,7 +2,7 @@
 
 // This header gives a device scatter an atomic form of `combine` for every real element type.
 
-#include "kernels/shared/launch.hpp"
+#include "kernels/device/packs.hpp"
 
 #include <bit>
 
@@ -20,6 +20,31 @@ KOKKOS_FORCEINLINE_FUNCTION void change_atomically(Word* word, const Change& cha
     const Word found = Kokkos::atomic_compare_exchange(word, seen, wanted);
     if (found == seen) return;
     seen = found;
+  }
+}
+
+/// Floats that are not negative are in the order of their bits as signed integers, and negative
+/// ones in the reverse of that as unsigned integers. So one integer atomic takes a maximum or a
+/// minimum, and tells the zeros apart. Kokkos's own for floats loops, and lets a number overwrite a
+/// NaN.
+template <Combine Kind, class T>
+KOKKOS_FORCEINLINE_FUNCTION void choose_atomically(T* slot, T value) {
+  using Signed = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+  using Unsigned = std::make_unsigned_t<Signed>;
+  constexpr bool larger = Kind == Combine::maximum;
+  // A slot only ever moves one way, so a stale value is safe here. This test spares most atomics,
+  // and also keeps a NaN that was stored before the launch, whose sign may be the losing one.
+  const auto seen = Kokkos::bit_cast<T>(*reinterpret_cast<const Signed*>(slot));
+  if (Kokkos::isnan(seen) || (larger ? seen > value : seen < value)) return;
+  auto bits = Kokkos::bit_cast<Signed>(value);
+  if (Kokkos::isnan(value)) bits = larger ? bits & highest<Signed> : bits | lowest<Signed>;
+  if (bits >= 0) {
+    auto* const word = reinterpret_cast<Signed*>(slot);
+    larger ? Kokkos::atomic_max(word, bits) : Kokkos::atomic_min(word, bits);
+  } else {
+    auto* const word = reinterpret_cast<Unsigned*>(slot);
+    const auto reversed = static_cast<Unsigned>(bits);
+    larger ? Kokkos::atomic_min(word, reversed) : Kokkos::atomic_max(word, reversed);
   }
 }
 
@@ -42,15 +67,62 @@ KOKKOS_FORCEINLINE_FUNCTION void combine_atomically(T* slot, T value) {
   } else if constexpr (Kind == Combine::sum) {
     Kokkos::atomic_add(slot, value);
   } else if constexpr (std::is_floating_point_v<T>) {
-    // Kokkos's atomic_max lets a number overwrite a NaN, and cannot tell the zeros apart.
-    using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-    change_atomically(reinterpret_cast<Bits*>(slot), [&](Bits seen) {
-      return Kokkos::bit_cast<Bits>(combine<Kind>(Kokkos::bit_cast<T>(seen), value));
-    });
+    choose_atomically<Kind>(slot, value);
   } else if constexpr (Kind == Combine::maximum) {
     Kokkos::atomic_max(slot, value);
   } else {
     Kokkos::atomic_min(slot, value);
+  }
+}
+
+/// The slots must be in the device's memory, and not in a team's scratch.
+template <Combine Kind, class T>
+KOKKOS_FORCEINLINE_FUNCTION void combine_atomically(Pack<T>* slots, const Pack<T>& values) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+  if constexpr (Kind == Combine::sum && std::is_same_v<T, float>) {
+    atomicAdd(reinterpret_cast<float4*>(slots), float4{values[0], values[1], values[2], values[3]});
+  } else
+#endif
+  {
+    XP_UNROLLED
+    for (int k = 0; k < pack_size; ++k) combine_atomically<Kind>(slots->of + k, values[k]);
+  }
+}
+
+/// Returns whether one atomic adds a whole pack of floats. A host that stands in for a device says
+/// so too, so that its tests reach the kernels which rely on that.
+inline bool adds_packs_at_once([[maybe_unused]] const Executor& exec) {
+#ifdef KOKKOS_ENABLE_CUDA
+  return CUDART_VERSION >= 12010 && device_instance(exec).cuda_device_prop().major >= 9;
+#else
+  return std::is_same_v<DeviceExec, Kokkos::DefaultHostExecutionSpace>;
+#endif
+}
+
+using detail::combine;
+
+template <Combine Kind, class T>
+KOKKOS_FORCEINLINE_FUNCTION Pack<T> combine(Pack<T> stored, const Pack<T>& values) {
+  XP_UNROLLED
+  for (int k = 0; k < pack_size; ++k) stored[k] = combine<Kind>(stored[k], values[k]);
+  return stored;
+}
+
+/// Combines each value into `column[row * step]`, unless its row is negative. Neighbours with one
+/// row are combined first, and so share an atomic. T may itself be a pack.
+template <Combine Kind, class T>
+KOKKOS_FORCEINLINE_FUNCTION void combine_runs(T* column, int64_t step, const Pack<int64_t>& rows,
+                                              const Pack<T>& values) {
+  T held = values[0];
+  XP_UNROLLED
+  for (int k = 1; k <= pack_size; ++k) {
+    const int next = k % pack_size;
+    if (next > 0 && rows[next] == rows[k - 1]) {
+      held = combine<Kind>(held, values[next]);
+      continue;
+    }
+    if (rows[k - 1] >= 0) combine_atomically<Kind>(column + rows[k - 1] * step, held);
+    held = values[next];
   }
 }
 

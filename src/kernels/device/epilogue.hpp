@@ -28,9 +28,14 @@ struct Epilogue {
 
   /// Applies the activation to an element, which this same thread must have stored.
   KOKKOS_FUNCTION void activate(int64_t offset) const {
-    activated[offset] =
-        first_match<Function::tanh, Function::relu, Function::silu, Function::sigmoid,
-                    Function::gelu, Function::gelu_tanh>(c[offset]);
+    activated[offset] = activation_of(c[offset]);
+  }
+
+  /// Stores and activates an element, and writes each array once.
+  KOKKOS_FORCEINLINE_FUNCTION void finish(int64_t offset, int64_t column, T sum) const {
+    if (bias != nullptr) sum += bias[column];
+    if (!activates() || activated != c) c[offset] = sum;
+    if (activates()) activated[offset] = activation_of(sum);
   }
 
   T* c;
@@ -39,6 +44,11 @@ struct Epilogue {
   Function activation;
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION T activation_of(T x) const {
+    return first_match<Function::tanh, Function::relu, Function::silu, Function::sigmoid,
+                       Function::gelu, Function::gelu_tanh>(x);
+  }
+
   // Picks the activation at run time. The last one listed is taken if no other matches.
   template <Function F, Function... Rest>
   KOKKOS_FORCEINLINE_FUNCTION T first_match(T x) const {

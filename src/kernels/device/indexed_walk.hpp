@@ -2,7 +2,7 @@
 
 // This header lays out the threads of a device's gather or scatter.
 
-#include "kernels/device/walker.hpp"
+#include "kernels/device/packs.hpp"
 
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 // This file chooses how a device multiplies matrices. A product of floats takes one launch, or one
 // and then a second that adds its parts, its bias and its activation together.
 
-#include "kernels/device/walker.hpp"
+#include "kernels/device/packs.hpp"
 
 #include "kernels/device/epilogue.hpp"
 #include "kernels/shared/matrices.hpp"
@@ -37,12 +37,38 @@ struct CompleteSums {
       for (int64_t part = 0; part < part_count; ++part) total += parts[part * part_size + i];
       sum = static_cast<T>(total);
     }
-    epilogue.store(i, place.coordinate, sum);
-    if (epilogue.activates()) epilogue.activate(i);
+    epilogue.finish(i, place.coordinate, sum);
   }
 };
 
-// `parts` holds sums over the first `done` terms. It is empty, `c` itself, or several results.
+// Adds the bias to whole sums, and applies the activation.
+template <class T>
+struct FinishSums {
+  PackWalker<2, 2> walker;  // It gives the offset in the result, and the column.
+  Epilogue<T> epilogue;
+
+  KOKKOS_FUNCTION void operator()(int64_t thread) const {
+    const auto place = walker(thread);
+    Pack<T> sums = read_each<T>(epilogue.c, place.offsets[0]);
+    XP_NOT_UNROLLED
+    for (int k = 0; k < place.offsets[0].count; ++k)
+      epilogue.finish(place.offsets[0][k], place.offsets[1][k], sums.take_first());
+  }
+};
+
+void finish_sums(const Executor& exec, const Product& product) {
+  const int64_t columns = product.c.extent(-1);
+  Loop elements;
+  elements.push({product.c.size() / columns, {{columns, 0}}});
+  elements.push({columns, {{1, 1}}});
+  const PackedLoop loop(elements);
+  visit_float(product.c.dtype(), [&]<class T>(T) {
+    launch_on_device(exec, "xp::matmul::finish", loop.threads(),
+                     FinishSums<T>{PackWalker<2, 2>(loop), Epilogue<T>(product)});
+  });
+}
+
+// `parts` holds sums over the first `done` terms. It is empty, or several results.
 void complete_sums(const Executor& exec, const Product& product, const Array& parts, int64_t done) {
   const Array& c = product.c;
   const int last = c.ndim() - 1;
@@ -107,8 +133,7 @@ int64_t parts_for(const Product& product) {
 void product(const Executor& exec, const Product& product) {
   const int64_t inner = product.a.extent(-1);
   if (multiply_with_cublas(exec, product)) {
-    if (product.bias != nullptr || product.activation)
-      complete_sums(exec, product, product.c, inner);
+    if (product.bias != nullptr || product.activation) finish_sums(exec, product);
   } else if (!is_float(product.c.dtype())) {
     plain_product(exec, product);
   } else if (const int64_t parts = parts_for(product); parts > 1) {

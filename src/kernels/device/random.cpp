@@ -1,8 +1,9 @@
-// This file draws random numbers on a device, with a thread for each Philox block. A number's word
-// depends on its row-major position alone, as it does on the host. A permutation sorts the numbers
-// by bucket, and then gives each bucket a thread to shuffle it.
+// This file draws random numbers on a device, with a thread for each pack of floats, or for each
+// Philox block of integers. A number's word depends on its row-major position alone, as it does on
+// the host. A permutation sorts the numbers by bucket, and then gives each bucket a thread to
+// shuffle it.
 
-#include "kernels/device/walker.hpp"
+#include "kernels/device/packs.hpp"
 
 #include "kernels/shared/index_tools.hpp"
 
@@ -18,18 +19,18 @@ Walker<1> in_row_major_order(const Array& y) {
 template <class T>
 struct RandomReals {
   static constexpr bool single = sizeof(T) == 4;
-  static constexpr int per_block = single ? 4 : 2;
 
   Walker<1> walker;
   RandomSource source;
   T* y;
   int64_t size;
   Distribution distribution;
+  bool stores_packs;
 
   // Turns two words into two uniform numbers, or two normal ones by the Box-Muller transform. It
   // must use the same bits of each word as simd/random.cpp does.
   template <class Word>
-  KOKKOS_FORCEINLINE_FUNCTION void write_pair(int64_t position, Word first, Word second) const {
+  KOKKOS_FORCEINLINE_FUNCTION void append_pair(Pack<T>& numbers, Word first, Word second) const {
     constexpr T unit = single ? T(0x1p-24) : T(0x1p-53);
     constexpr int dropped = single ? 8 : 11;
     T a = static_cast<T>(first >> dropped) * unit;
@@ -42,18 +43,29 @@ struct RandomReals {
       a = radius * Kokkos::cos(angle);
       b = radius * Kokkos::sin(angle);
     }
-    if (position < size) y[walker(position).offset[0]] = a;
-    if (position + 1 < size) y[walker(position + 1).offset[0]] = b;
+    numbers.append(a);
+    numbers.append(b);
   }
 
-  KOKKOS_FUNCTION void operator()(int64_t number) const {
-    const RandomBlock block = source.block(number);
+  KOKKOS_FUNCTION void operator()(int64_t thread) const {
+    Pack<T> numbers{};
     if constexpr (single) {
-      write_pair(number * per_block, block.word[0], block.word[1]);
-      write_pair(number * per_block + 2, block.word[2], block.word[3]);
+      const RandomBlock block = source.block(thread);
+      append_pair(numbers, block.word[0], block.word[1]);
+      append_pair(numbers, block.word[2], block.word[3]);
     } else {
-      write_pair(number * per_block, block.wide(false), block.wide(true));
+      for (int64_t number = 2 * thread; number < 2 * thread + 2; ++number) {
+        const RandomBlock block = source.block(number);
+        append_pair(numbers, block.wide(false), block.wide(true));
+      }
     }
+    const int64_t first = thread * pack_size;
+    if (stores_packs && first + pack_size <= size) {
+      reinterpret_cast<Pack<T>*>(y)[thread] = numbers;
+      return;
+    }
+    for (int64_t position = first; position < Kokkos::min(first + pack_size, size); ++position)
+      y[walker(position).offset[0]] = numbers.take_first();
   }
 };
 
@@ -105,9 +117,10 @@ struct ShuffleBuckets {
 void random_reals(const Executor& exec, const RandomSource& source, Distribution distribution,
                   const Array& y) {
   visit_float(y.dtype(), [&]<class T>(T) {
-    launch_on_device(
-        exec, "xp::random", ceil_div(y.size(), RandomReals<T>::per_block),
-        RandomReals<T>{in_row_major_order(y), source, data_of<T>(y), y.size(), distribution});
+    const bool stores_packs = is_dense(y) && aligns_packs(data_of<T>(y));
+    launch_on_device(exec, "xp::random", ceil_div(y.size(), pack_size),
+                     RandomReals<T>{in_row_major_order(y), source, data_of<T>(y), y.size(),
+                                    distribution, stores_packs});
   });
 }
 

@@ -2,9 +2,8 @@
 // Along the fastest axis, neighbouring threads take interleaved elements, so that their reads
 // coalesce, unless the caller needs consecutive blocks.
 
-#include "kernels/device/walker.hpp"
+#include "kernels/device/packs.hpp"
 
-#include "core/element_functions.hpp"
 #include "kernels/kernels.hpp"
 
 namespace xp::detail::kernels::device {
@@ -16,8 +15,7 @@ template <class T>
 struct Reduce {
   Walker<2> walker;  // Its operands are x and y, and the axis of the blocks is marked.
   T* y;
-  const void* x;
-  DType x_dtype;
+  Converted<T> x;
   Function function;
   int64_t stride;
   int64_t length;
@@ -26,9 +24,14 @@ struct Reduce {
   int64_t step;
 
   template <Function F>
-  KOKKOS_FORCEINLINE_FUNCTION void try_function(T& total, T value) const {
+  KOKKOS_FORCEINLINE_FUNCTION void try_function(T& total, const Pack<T>& values, int begin,
+                                                int end) const {
     if constexpr (element::is_defined<F, T>) {
-      if (function == F) total = element::apply<F>(total, value);
+      if (function != F) return;
+      XP_UNROLLED
+      for (int k = 0; k < pack_size; ++k) {
+        if (k >= begin && k < end) total = element::apply<F>(total, values[k]);
+      }
     }
   }
 
@@ -36,13 +39,18 @@ struct Reduce {
     const auto place = walker(i);
     const int64_t first = place.coordinate * block_start;
     const int64_t end = Kokkos::min(first + block_span, length);
-    T total = load_element<T>(x, x_dtype, place.offset[0] + first * stride);
-    for (int64_t k = first + step; k < end; k += step) {
-      const T value = load_element<T>(x, x_dtype, place.offset[0] + k * stride);
-      try_function<Function::add>(total, value);
-      try_function<Function::multiply>(total, value);
-      try_function<Function::maximum>(total, value);
-      try_function<Function::minimum>(total, value);
+    T total{};
+    for (int64_t next = first; next < end; next += pack_size * step) {
+      int count = 0;
+      for (int k = 0; k < pack_size; ++k) count += next + k * step < end ? 1 : 0;
+      const Pack<T> values =
+          read_pack<T, T>(x, {place.offset[0] + next * stride, step * stride, count});
+      if (next == first) total = values[0];
+      const int skipped = next == first ? 1 : 0;
+      try_function<Function::add>(total, values, skipped, count);
+      try_function<Function::multiply>(total, values, skipped, count);
+      try_function<Function::maximum>(total, values, skipped, count);
+      try_function<Function::minimum>(total, values, skipped, count);
     }
     y[place.offset[1]] = total;
   }
@@ -61,7 +69,7 @@ void reduce(const Executor& exec, const Reduction& reduction) {
   visit_dtype(y.dtype(), [&]<class T>(T) {
     launch_on_device(
         exec, "xp::reduce", y.size(),
-        Reduce<T>{Walker<2>(blocks.loop, blocks.axis), data_of<T>(y), x.data(), x.dtype(),
+        Reduce<T>{Walker<2>(blocks.loop, blocks.axis), data_of<T>(y), Converted<T>(x),
                   reduction.function, x.strides()[reduction.axis], length,
                   interleaves ? 1 : reduction.block, interleaves ? length : reduction.block,
                   interleaves ? y.shape()[reduction.axis] : 1});

@@ -14,61 +14,60 @@ namespace {
 
 // A thread takes this many consecutive rows of one column, and saves atomics where their indices
 // repeat.
-constexpr int64_t rows_per_thread = 4;
+constexpr int64_t rows_per_thread = pack_size;
 
 // A team's closure has less room than a range's, so the scratch kernel takes fewer axes.
 constexpr int most_scratch_axes = 4;
 
 // Reads one thread's updates and combines them into a table, or into a team's copy of it. Table
-// offsets count from the table's lowest element.
-template <Combine Kind, class T, int MostAxes>
+// offsets count from `table_first`.
+template <Combine Kind, class T, int MostAxes, class Values = RealParts<T>>
 struct Updates {
-  Updates(const IndexedAccess& access, const IndexedLayout& layout, const IndexedWalk& walk)
+  Updates(const IndexedAccess& access, const IndexedLayout& layout, const IndexedWalk& walk,
+          int64_t first, Values given)
       : walker(walk.loop, walk.marked_axis),
         indices{access.index.data(), access.index.dtype()},
-        values(access.dense),
+        values(given),
         step(layout.along.stride),
         rows(layout.along.extent),
-        table_first(table_span(access, layout).first),
+        table_first(first),
         rule(access.rule) {}
 
   KOKKOS_FORCEINLINE_FUNCTION void fold_into(T* table, int64_t thread) const {
     const auto place = walker(thread);
-    const int64_t count = Kokkos::min(rows - place.coordinate * rows_per_thread, +rows_per_thread);
-    const int64_t column = place.offset[table_role] - table_first;
-    int64_t held_row = -1;
-    T held{};
-    const auto hand_over = [&] {
-      if (held_row >= 0)
-        combine_atomically<Kind>(table + (column + held_row * step.of[table_role]), held);
-    };
-    for (int64_t k = 0; k < count; ++k) {
-      int64_t row = indices[place.offset[index_role] + k * step.of[index_role]];
-      if (rule.resolve(row) != Target::found) continue;
-      const T value = values[place.offset[dense_role] + k * step.of[dense_role]];
-      if (row == held_row) {
-        held = combine<Kind>(held, value);
-        continue;
-      }
-      hand_over();
-      held_row = row;
-      held = value;
+    const auto count =
+        static_cast<int>(Kokkos::min(rows - place.coordinate * rows_per_thread, +rows_per_thread));
+    Pack<int64_t> targets =
+        read_indices(indices, {place.offset[index_role], step.of[index_role], count});
+    const Pack<T> updates = read({place.offset[dense_role], step.of[dense_role], count});
+    XP_UNROLLED
+    for (int k = 0; k < pack_size; ++k) {
+      if (k >= count || rule.resolve(targets[k]) != Target::found) targets[k] = -1;
     }
-    hand_over();
+    combine_runs<Kind>(table + (place.offset[table_role] - table_first), step.of[table_role],
+                       targets, updates);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Pack<T> read(const Spaced& at) const {
+    if constexpr (std::is_pointer_v<Values>) {
+      return read_each<T>(values, at);
+    } else {
+      return read_pack<T, T>(values, at);
+    }
   }
 
   Walker<3, MostAxes> walker;
   IndexReader indices;
-  RealParts<T> values;
+  Values values;
   Offsets step;
   int64_t rows;
   int64_t table_first;
   IndexRule rule;
 };
 
-template <Combine Kind, class T>
+template <Combine Kind, class T, class Values = RealParts<T>>
 struct ScatterAtomically {
-  Updates<Kind, T, max_loop_rank> updates;
+  Updates<Kind, T, max_loop_rank, Values> updates;
   T* table;
 
   KOKKOS_FUNCTION void operator()(int64_t thread) const { updates.fold_into(table, thread); }
@@ -112,19 +111,50 @@ struct SumInScratch {
   }
 };
 
+// Returns the layout in units of packs, if floats that share an index lie in whole, aligned packs.
+std::optional<IndexedLayout> in_packs(const IndexedAccess& access, IndexedLayout layout) {
+  const Axis inner = layout.across.inner();
+  bool fits = layout.dense_dtype == float32 && inner.extent % pack_size == 0 &&
+              inner.stride[dense_role] == 1 && inner.stride[table_role] == 1 &&
+              inner.stride[index_role] == 0 && aligns_packs(data_of<float>(access.dense)) &&
+              aligns_packs(data_of<float>(access.table));
+  const auto shorten_strides = [&](Axis& axis) {
+    for (const Role role : {dense_role, table_role}) {
+      fits = fits && axis.stride[role] % pack_size == 0;
+      axis.stride[role] /= pack_size;
+    }
+  };
+  shorten_strides(layout.along);
+  for (int axis = 0; axis + 1 < layout.across.rank; ++axis)
+    shorten_strides(layout.across.axes[axis]);
+  if (!fits) return std::nullopt;
+  layout.across.axes[layout.across.rank - 1].extent /= pack_size;
+  return layout;
+}
+
+void add_packs(const Executor& exec, const IndexedAccess& access, const IndexedLayout& layout) {
+  using Floats = Pack<float>;
+  const IndexedWalk walk = walk_indexed(layout, rows_per_thread);
+  launch_on_device(
+      exec, "xp::scatter::packs", walk.loop.size(),
+      ScatterAtomically<Combine::sum, Floats, const Floats*>{
+          {access, layout, walk, 0, data_of<Floats>(access.dense)}, data_of<Floats>(access.table)});
+}
+
 template <Combine Kind, class T>
 void scatter_as(const Executor& exec, const IndexedAccess& access, const IndexedLayout& layout) {
   const IndexedWalk walk = walk_indexed(layout, rows_per_thread);
   const int64_t threads = walk.loop.size();
   const Span span = table_span(access, layout);
   T* table = data_of<T>(access.table) + span.first;
+  const RealParts<T> values(access.dense);
   if constexpr (Kind == Combine::sum && sizeof(T) >= 4) {
     constexpr int64_t most_bins = 16384 / sizeof(T);
     const int64_t threads_per_team = std::max<int64_t>(4 * span.size(), 2048);
     const int64_t teams = ceil_div(threads, threads_per_team);
     // Too few teams would leave most of a GPU idle.
     if (span.size() <= most_bins && teams >= 16 && walk.loop.rank <= most_scratch_axes) {
-      const SumInScratch<T> sum{{access, layout, walk},
+      const SumInScratch<T> sum{{access, layout, walk, span.first, values},
                                 table,
                                 threads,
                                 static_cast<int>(span.size()),
@@ -133,8 +163,11 @@ void scatter_as(const Executor& exec, const IndexedAccess& access, const Indexed
                           fitted(exec, {team_width, 1, scratch_bytes<T>(span.size())}, sum), sum);
     }
   }
+  if (Kind == Combine::sum && std::is_same_v<T, float> && adds_packs_at_once(exec)) {
+    if (const auto packed = in_packs(access, layout)) return add_packs(exec, access, *packed);
+  }
   launch_on_device(exec, "xp::scatter::atomic", threads,
-                   ScatterAtomically<Kind, T>{{access, layout, walk}, table});
+                   ScatterAtomically<Kind, T>{{access, layout, walk, span.first, values}, table});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // This file computes the sparse softmax and its gradient on a device. Each row gets a warp or less:
-// as many lanes as the mean row can use. Data held as (nnz, heads) gets one thread for each row and
-// head instead, so that neighbouring threads read neighbours. Rows far too long for their lanes are
-// left to a second launch, with a whole warp each.
+// fewer lanes if the rows are short or many. Data held as (nnz, heads) gets one thread for each row
+// and head instead, so that neighbouring threads read neighbours. Rows far too long for their lanes
+// are left to a second launch, with a whole warp each.
 
 #include "kernels/device/teams.hpp"
 
@@ -169,8 +169,9 @@ void softmax(const Executor& exec, const SoftmaxProblem& problem) {
   const int64_t rows = problem.offsets.size() - 1;
   const bool interleaved = batches >= 4 && order_of(problem.logits) == Order::column_major;
   const int64_t mean_length = entries / rows;
-  // A row gets the most lanes that one of the mean length fills.
-  const int lanes = interleaved ? 1 : lanes_for(mean_length / 2 + 1);
+  // Where there is work to fill a GPU, fewer lanes let more rows share a warp's reductions.
+  const int64_t entries_per_lane = problem.result.size() >= int64_t{1} << 20 ? 10 : 2;
+  const int lanes = interleaved ? 1 : lanes_for(mean_length / entries_per_lane + 1);
   // If every row has a whole warp already, none counts as long.
   const int64_t long_row = lanes == 32 ? entries : std::max<int64_t>(256, 8 * mean_length);
 

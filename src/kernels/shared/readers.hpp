@@ -63,6 +63,11 @@ struct IndexReader {
     if (dtype == DType::uint64) return widen_index(static_cast<const uint64_t*>(data)[offset]);
     return load_real<int64_t>(data, dtype, offset);
   }
+
+  /// Returns the memory if its elements have this dtype, and else null.
+  KOKKOS_INLINE_FUNCTION const void* data_if(DType wanted) const {
+    return dtype == wanted ? data : nullptr;
+  }
 };
 
 /// Reads the indices of a rank-1 array by position, whatever its stride.
@@ -115,6 +120,10 @@ class Converted {
     return is_number_ ? cast<bool>(number_) : load_element<bool>(data_, dtype_, offset);
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION const void* data_if(DType wanted) const {
+    return !is_number_ && dtype_ == wanted ? data_ : nullptr;
+  }
+
  private:
   // The pointer and the number share their bytes, because a closure must stay small.
   union {
@@ -140,6 +149,10 @@ class RealParts {
   KOKKOS_FORCEINLINE_FUNCTION T operator[](int64_t offset) const {
     if (data_ != nullptr) return load_real<T>(data_, dtype_, offset);
     return offset == 0 ? real_ : imaginary_;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION const void* data_if(DType wanted) const {
+    return dtype_ == wanted ? data_ : nullptr;
   }
 
  private:

@@ -1,5 +1,6 @@
-// This file gives each row of a region a slot in the scratch memory, which a later row takes over
-// once the first has had its last use. It then chooses the size of a tile, and writes the code.
+// This file gives each row of a region a slot in the host's scratch memory, which a later row takes
+// over once the first has had its last use. It then chooses the size of a tile, and writes the
+// code.
 
 #include <unistd.h>
 
@@ -42,9 +43,7 @@ class Slots {
     slots.free.pop_back();
     return slot;
   }
-  int take_block(DType dtype, int64_t count) {
-    return std::exchange(class_of(dtype).count, class_of(dtype).count + static_cast<int>(count));
-  }
+  int take_new(DType dtype) { return class_of(dtype).count++; }
   void give_back(DType dtype, int slot) { class_of(dtype).free.push_back(slot); }
 
   /// These count the bytes of one lane.
@@ -69,10 +68,9 @@ class Slots {
 
 class CodeWriter {
  public:
-  CodeWriter(const TaskGraph& graph, std::vector<int> order, Machine machine)
+  explicit CodeWriter(const TaskGraph& graph)
       : graph_(graph),
-        order_(std::move(order)),
-        on_host_(machine == Machine::host),
+        order_(order_of_tasks(graph)),
         slot_of_(graph.row_dtypes.size(), -1),
         last_use_(slot_of_.size(), -1) {}
 
@@ -95,24 +93,19 @@ class CodeWriter {
     code_.prologue = static_cast<uint32_t>(rest.begin() - order_.begin());
   }
 
-  // The rows of the prologue and of library calls keep their slots throughout.
+  // The rows of the prologue keep their slots throughout.
   void assign_lasting_slots() {
     for (int step = 0; step < std::ssize(order_); ++step) {
       const Task& task = graph_.tasks[order_[step]];
       const StreamInstruction& in = task.instruction;
-      if (in.op == StreamOp::outer && on_host_) {
+      if (in.op == StreamOp::outer) {
         const int64_t columns = ceil_div(std::ssize(task.reads) - in.split, stream_outer_columns) *
                                 stream_outer_columns;
         spare_bytes_ = std::max(spare_bytes_, columns * itemsize(in.dtype));
       }
-      if (step >= static_cast<int>(code_.prologue) && !in.is_library_call) continue;
-      for (const std::vector<RowId>* rows : {&task.reads, &task.writes}) {
-        int slot = slots_.take_block(in.dtype, std::ssize(*rows));
-        for (const RowId row : *rows) {
-          slot_of_[row] = slot++;
-          last_use_[row] = -1;
-        }
-      }
+      if (step >= static_cast<int>(code_.prologue)) continue;
+      slot_of_[task.writes[0]] = slots_.take_new(in.dtype);
+      last_use_[task.writes[0]] = -1;
     }
   }
 
@@ -147,20 +140,18 @@ class CodeWriter {
 
   void choose_tile() {
     code_.bytes_per_lane = slots_.bytes() + spare_bytes_;
-    if (on_host_) {
-      const bool has_singles = std::ranges::count(graph_.row_dtypes, float32) > 0;
-      code_.granule = stream_strip_bytes / (has_singles ? 4 : 8);
-      const int64_t strip_bytes = code_.bytes_per_lane * code_.granule;
-      const int64_t fitting =
-          std::min<int64_t>(tile_bytes() / strip_bytes, most_stream_lanes / code_.granule);
-      const int64_t strips =
-          std::max(fitting - fitting % strips_in_a_block,
-                   std::clamp<int64_t>(most_tile_bytes / strip_bytes, 1, strips_in_a_block));
-      code_.lanes = code_.granule * static_cast<int>(strips);
-      // An odd number of strips keeps the rows from falling into the same sets of the cache.
-      code_.pitch = code_.granule * static_cast<int>(strips | 1);
-      code_.bytes_to_clear = (spare_bytes_ + itemsize(float64)) * code_.pitch;
-    }
+    const bool has_singles = std::ranges::count(graph_.row_dtypes, float32) > 0;
+    code_.granule = stream_strip_bytes / (has_singles ? 4 : 8);
+    const int64_t strip_bytes = code_.bytes_per_lane * code_.granule;
+    const int64_t fitting =
+        std::min<int64_t>(tile_bytes() / strip_bytes, most_stream_lanes / code_.granule);
+    const int64_t strips =
+        std::max(fitting - fitting % strips_in_a_block,
+                 std::clamp<int64_t>(most_tile_bytes / strip_bytes, 1, strips_in_a_block));
+    code_.lanes = code_.granule * static_cast<int>(strips);
+    // An odd number of strips keeps the rows from falling into the same sets of the cache.
+    code_.pitch = code_.granule * static_cast<int>(strips | 1);
+    code_.bytes_to_clear = (spare_bytes_ + itemsize(float64)) * code_.pitch;
     if (code_.bytes_per_lane * code_.pitch >= no_offset)
       fail<ValueError>(program_call, "a region has too many rows");
   }
@@ -173,48 +164,21 @@ class CodeWriter {
     return static_cast<uint32_t>((spare_bytes_ + offset) * code_.pitch);
   }
 
-  template <class T>
-  void append_bits(T value) {
-    std::array<uint32_t, 2> words{};
-    std::memcpy(words.data(), &value, sizeof value);
-    code_.words.insert(code_.words.end(), words.begin(), words.end());
-  }
-
-  void append_real(DType dtype, double value) {
-    dtype == float32 ? append_bits(static_cast<float>(value)) : append_bits(value);
-  }
-
   void write_instruction(const Task& task, std::vector<bool>& is_written) {
-    StreamInstruction in = task.instruction;
-    const bool is_sum = in.op == StreamOp::sum;
-    in.first = static_cast<uint32_t>(code_.words.size());
-    in.reads = is_sum ? 0 : static_cast<uint32_t>(task.reads.size());
-    in.writes = static_cast<uint32_t>(task.writes.size());
-    for (uint32_t k = 0; k < in.reads; ++k) code_.words.push_back(offset_of(task.reads[k]));
+    StreamInstruction& in =
+        append_instruction(code_, task, [&](RowId row) { return offset_of(row); });
     for (const RowId row : task.writes) {
-      code_.words.push_back(offset_of(row));
       if (row == no_row) continue;
       in.accumulates = is_written[row];
       is_written[row] = true;
     }
-    if (in.op == StreamOp::constant) append_bits(task.bits);
-    if (in.op == StreamOp::scatter) append_real(in.dtype, task.factor);
-    if (is_sum) in.element = static_cast<uint32_t>(task.coefficients.size());
-    for (std::size_t k = 0; k < task.coefficients.size(); ++k) {
-      const RowId second = task.reads[2 * k + 1];
-      code_.words.push_back(offset_of(task.reads[2 * k]));
-      code_.words.push_back(second == no_row ? no_offset : offset_of(second));
-      append_real(in.dtype, task.coefficients[k]);
-    }
     code_.cost += in.op == StreamOp::product ? int64_t{in.reads} * in.writes / 4
                   : in.op == StreamOp::outer ? int64_t{in.split} * (in.reads - in.split) / 4
                                              : std::ssize(task.reads) + in.writes;
-    code_.instructions.push_back(in);
   }
 
   const TaskGraph& graph_;
   std::vector<int> order_;
-  bool on_host_;
   Slots slots_;
   std::vector<int> slot_of_;
   /// This is the step that reads a row last, or -1 if its slot is not to be given back.
@@ -223,10 +187,40 @@ class CodeWriter {
   StreamCode code_{.instructions = {}, .words = {}, .cost = 1};
 };
 
+template <class T>
+void append_bits(StreamCode& code, T value) {
+  std::array<uint32_t, 2> words{};
+  std::memcpy(words.data(), &value, sizeof value);
+  code.words.insert(code.words.end(), words.begin(), words.end());
+}
+
+void append_real(StreamCode& code, DType dtype, double value) {
+  dtype == float32 ? append_bits(code, static_cast<float>(value)) : append_bits(code, value);
+}
+
 }  // namespace
 
-StreamCode code_of(const TaskGraph& graph, const std::vector<int>& order, Machine machine) {
-  return CodeWriter(graph, order, machine).write();
+StreamInstruction& append_instruction(StreamCode& code, const Task& task,
+                                      FunctionRef<uint32_t(RowId)> offset_of) {
+  StreamInstruction& in = code.instructions.emplace_back(task.instruction);
+  const bool is_sum = in.op == StreamOp::sum;
+  in.first = static_cast<uint32_t>(code.words.size());
+  in.reads = is_sum ? 0 : static_cast<uint32_t>(task.reads.size());
+  in.writes = static_cast<uint32_t>(task.writes.size());
+  for (uint32_t k = 0; k < in.reads; ++k) code.words.push_back(offset_of(task.reads[k]));
+  for (const RowId row : task.writes) code.words.push_back(offset_of(row));
+  if (in.op == StreamOp::constant) append_bits(code, task.bits);
+  if (in.op == StreamOp::scatter) append_real(code, in.dtype, task.factor);
+  if (is_sum) in.element = static_cast<uint32_t>(task.coefficients.size());
+  for (std::size_t k = 0; k < task.coefficients.size(); ++k) {
+    const RowId second = task.reads[2 * k + 1];
+    code.words.push_back(offset_of(task.reads[2 * k]));
+    code.words.push_back(second == no_row ? no_offset : offset_of(second));
+    append_real(code, in.dtype, task.coefficients[k]);
+  }
+  return in;
 }
+
+StreamCode host_code_of(const TaskGraph& graph) { return CodeWriter(graph).write(); }
 
 }  // namespace xp::detail::program

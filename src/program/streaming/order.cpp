@@ -73,7 +73,6 @@ class Scheduler {
         if (tasks_[task].is_goal && tasks_[task].is_anchor != checks) search_from(task);
       }
     }
-    group_library_calls();
     return std::move(order_);
   }
 
@@ -85,7 +84,6 @@ class Scheduler {
     int waiting = 0;
     std::size_t next_need = 0;
     bool is_done = false;
-    int stage = 0;
 
     /// These are the anchors that hear when this source or anchor has run.
     std::vector<int> watchers;
@@ -184,28 +182,6 @@ class Scheduler {
         push_users(task, stack);
       }
     }
-  }
-
-  // An even stage is one launch, and an odd one is the library calls after it. A task stays in the
-  // latest stage that its users allow, which keeps the order of the search within the last launch.
-  void group_library_calls() {
-    const auto is_call = [&](int task) { return tasks_[task].instruction.is_library_call; };
-    int last = 0;
-    for (const int task : order_) {
-      int& stage = states_[task].stage;
-      for (const int need : states_[task].needs)
-        stage = std::max(stage, states_[need].stage + (is_call(need) ? 1 : 0));
-      if (is_call(task)) stage |= 1;
-      last = std::max(last, stage / 2 * 2);
-    }
-    for (auto task = order_.rbegin(); task != order_.rend(); ++task) {
-      if (is_call(*task)) continue;
-      int latest = last;
-      for (const int user : states_[*task].users)
-        latest = std::min(latest, states_[user].stage / 2 * 2);
-      states_[*task].stage = latest;
-    }
-    std::ranges::stable_sort(order_, {}, [&](int task) { return states_[task].stage; });
   }
 
   const std::vector<Task>& tasks_;

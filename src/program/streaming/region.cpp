@@ -8,6 +8,7 @@
 #include "primitives/composition.hpp"
 #include "primitives/reductions.hpp"
 #include "primitives/segments.hpp"
+#include "program/streaming/strands.hpp"
 
 namespace xp::detail::program {
 namespace {
@@ -67,8 +68,9 @@ std::vector<ValueId> StreamedRegion::operands(const Graph& graph) const {
 const StreamCode& StreamedRegion::code(Machine machine) const {
   const auto which = static_cast<int>(machine);
   std::call_once(has_code_[which], [&] {
-    const TaskGraph tasks = tasks_of(rows_, machine);
-    code_[which] = code_of(tasks, order_of_tasks(tasks), machine);
+    TaskGraph tasks = tasks_of(rows_, machine);
+    code_[which] = machine == Machine::host ? host_code_of(tasks)
+                                            : device_code_of(in_strands(std::move(tasks)));
   });
   return code_[which];
 }
@@ -103,11 +105,13 @@ kernels::StreamOperand StreamedRegion::operand_at(Frame& frame, std::size_t numb
 const Array& StreamedRegion::code_on_device(const Call& call) const {
   std::call_once(is_uploaded_, [&] {
     const StreamCode& device = code(Machine::device);
-    const auto instructions = std::as_bytes(std::span(device.instructions));
-    const auto words = std::as_bytes(std::span(device.words));
-    const Array bytes =
-        call.reaching(Space::host).allocate({instructions.size() + words.size()}, uint8);
-    std::ranges::copy(words, std::ranges::copy(instructions, data_of<std::byte>(bytes)).out);
+    const std::span<const std::byte> parts[] = {std::as_bytes(std::span(device.instructions)),
+                                                std::as_bytes(std::span(device.words)),
+                                                std::as_bytes(std::span(device.strands))};
+    const Array bytes = call.reaching(Space::host)
+                            .allocate({parts[0].size() + parts[1].size() + parts[2].size()}, uint8);
+    std::byte* next = data_of<std::byte>(bytes);
+    for (const auto part : parts) next = std::ranges::copy(part, next).out;
     uploaded_ = call.allocate(bytes.shape(), uint8);
     copy_across(call, uploaded_, bytes);
     // The next user may be on another instance.

@@ -130,6 +130,16 @@ class RowGraph {
   std::vector<Scaled> multiplied(int place, std::span<const Scaled> inputs, std::int64_t columns,
                                  DType dtype);
 
+  /// An addition that the user wrote keeps its place in a sum, unlike one of a reduction or
+  /// product.
+  void keep_in_order(RowId row) {
+    is_kept_in_order_.resize(rows_.size());
+    if (row != no_row) is_kept_in_order_[row] = true;
+  }
+  bool is_kept_in_order(RowId row) const {
+    return row < std::ssize(is_kept_in_order_) && is_kept_in_order_[row];
+  }
+
   std::vector<Place> places;
   std::vector<DenseProduct> products;
   std::vector<Write> writes;
@@ -150,6 +160,7 @@ class RowGraph {
 
   std::vector<Row> rows_;
   std::unordered_map<Row, RowId, Hash> known_;
+  std::vector<bool> is_kept_in_order_;
 };
 
 }  // namespace xp::detail::program

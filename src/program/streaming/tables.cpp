@@ -166,8 +166,10 @@ Array TableBuilder::mapped(Function function, DType computed) {
   }
   const bool drops = drops_zeros(operands[0], operands[1]);
   return generated(shape, [&](int64_t i) {
-    return rows_.mapped(function, computed, {operands[0][i], operands[1][i], operands[2][i]},
-                        drops);
+    const Scaled entry =
+        rows_.mapped(function, computed, {operands[0][i], operands[1][i], operands[2][i]}, drops);
+    if (function == Function::add || function == Function::subtract) rows_.keep_in_order(entry.row);
+    return entry;
   });
 }
 

@@ -49,8 +49,12 @@ class TaskBuilder {
       block.writes.erase(block.writes.begin(), first);
       graph_.tasks.push_back(std::move(block));
     }
-    for (const auto& [number, columns] : product_columns_)
-      add_product(rows_.products[number], columns);
+    const std::vector<int> depths = on_host_ ? std::vector<int>() : depths_of_products();
+    for (const auto& [number, columns] : product_columns_) {
+      const DenseProduct& product = rows_.products[number];
+      on_host_ ? add_host_product(product, columns)
+               : add_device_product(product, columns, depths[number]);
+    }
     // The widest result goes first, and the narrow ones follow as their terms come to hand.
     std::vector<const Write*> writes;
     writes.reserve(rows_.writes.size());
@@ -117,10 +121,12 @@ class TaskBuilder {
       for (double& coefficient : sum.coefficients) coefficient *= row.coefficients[first];
     } else {
       add_term(sum, row.operands[first], row.coefficients[first]);
-      if (length > 0) sum.is_anchor = sums_[row.operands[first]]->is_anchor = true;
+      if (length > 0)
+        sum.continues_sum = sum.is_anchor = sums_[row.operands[first]]->is_anchor = true;
     }
     if (row.operands[1 - first] != no_row)
       add_term(sum, row.operands[1 - first], row.coefficients[1 - first]);
+    if (rows_.is_kept_in_order(id)) sum.continues_sum = false;
     sum.writes = {id};
     sums_[id] = std::move(sum);
   }
@@ -174,38 +180,54 @@ class TaskBuilder {
     graph_.tasks.push_back(std::move(task));
   }
 
-  RowId new_row(DType dtype) {
-    graph_.row_dtypes.push_back(dtype);
-    return static_cast<RowId>(graph_.row_dtypes.size()) - 1;
-  }
-
-  // A library call needs its rows side by side, so it gets copies that nothing else uses.
-  void add_library_call(Task task) {
-    const DType dtype = task.instruction.dtype;
-    for (RowId& row : task.reads) {
-      graph_.tasks.push_back({.instruction = {StreamOp::convert, dtype},
-                              .reads = {row},
-                              .writes = {new_row(dtype)},
-                              .is_anchor = true});
-      row = graph_.tasks.back().writes[0];
+  // A depth counts the products on the longest way to a product's inputs.
+  std::vector<int> depths_of_products() const {
+    std::vector<int> of_products(rows_.products.size(), -1);
+    std::vector<int> of_rows(rows_.size());
+    for (RowId id = 0; id < rows_.size(); ++id) {
+      const Row& row = rows_[id];
+      for (const RowId operand : row.operands) {
+        if (operand != no_row) of_rows[id] = std::max(of_rows[id], of_rows[operand]);
+      }
+      if (row.kind != Row::Kind::product) continue;
+      int& depth = of_products[row.place];
+      if (depth < 0) {
+        for (const RowId input : rows_.products[row.place].inputs)
+          depth = std::max(depth, of_rows[input]);
+      }
+      of_rows[id] = depth + 1;
     }
-    for (RowId& row : task.writes) row = row == no_row ? new_row(dtype) : row;
-    task.instruction.is_library_call = true;
-    graph_.tasks.push_back(std::move(task));
+    return of_products;
   }
 
-  void add_product(const DenseProduct& product, std::vector<RowId> columns) {
-    const int64_t inner = std::ssize(product.inputs);
-    Task whole{{.op = StreamOp::product,
-                .dtype = rows_[product.inputs[0]].dtype,
-                .place = narrowed(product.place)},
-               product.inputs,
-               columns};
-    whole.is_source = true;
-    if (!on_host_ && inner * product.columns >= library_matrix_entries)
-      return add_library_call(std::move(whole));
-    if (!on_host_) return graph_.tasks.push_back(std::move(whole));
+  Task whole_product(const DenseProduct& product, const std::vector<RowId>& columns) const {
+    return {.instruction = {.op = StreamOp::product,
+                            .dtype = rows_[product.inputs[0]].dtype,
+                            .place = narrowed(product.place)},
+            .reads = product.inputs,
+            .writes = columns,
+            .is_source = true};
+  }
 
+  // Products of one depth do not need each other, so those by one matrix become one library call.
+  // An equivariant layer has one for each component of a feature.
+  void add_device_product(const DenseProduct& product, const std::vector<RowId>& columns,
+                          int depth) {
+    Task whole = whole_product(product, columns);
+    if (std::ssize(product.inputs) * product.columns < library_matrix_entries)
+      return graph_.tasks.push_back(std::move(whole));
+    const auto [batch, is_new] = batches_.try_emplace({product.place, depth}, graph_.tasks.size());
+    if (is_new) graph_.tasks.push_back({.instruction = whole.instruction, .is_source = true});
+    Task& call = graph_.tasks[batch->second];
+    call.instruction.is_library_call = true;
+    call.instruction.split = narrowed(std::ssize(product.inputs));
+    call.reads.insert(call.reads.end(), whole.reads.begin(), whole.reads.end());
+    call.writes.insert(call.writes.end(), columns.begin(), columns.end());
+  }
+
+  void add_host_product(const DenseProduct& product, std::vector<RowId> columns) {
+    const int64_t inner = std::ssize(product.inputs);
+    const StreamInstruction instruction = whole_product(product, columns).instruction;
     if (columns.size() % 2 != 0) columns.push_back(no_row);
     // A product that narrows many rows takes them as they come, in any order, and keeps its few
     // sums alive. Any other makes its columns as they are needed.
@@ -216,7 +238,7 @@ class TaskBuilder {
       const std::vector part(cut.begin() + first,
                              cut.begin() + std::min(first + block, std::ssize(cut)));
       if (std::ranges::count(part, no_row) == std::ssize(part)) continue;
-      Task task{whole.instruction, narrows ? part : product.inputs, narrows ? columns : part};
+      Task task{instruction, narrows ? part : product.inputs, narrows ? columns : part};
       (narrows ? task.instruction.split : task.instruction.element) = narrowed(first);
       (narrows ? task.is_anchor : task.is_source) = true;
       graph_.tasks.push_back(std::move(task));
@@ -236,6 +258,7 @@ class TaskBuilder {
       Task task{{.op = op,
                  .dtype = rows_[write.rows[0]].dtype,
                  .function = kernels::function_of(place.combine),
+                 .is_library_call = is_library_call,
                  .place = narrowed(write.place),
                  .element = narrowed(write.element + first),
                  .split = narrowed(write.split)},
@@ -243,7 +266,7 @@ class TaskBuilder {
       if (op == StreamOp::scatter) task.reads.push_back(write.indices);
       task.factor = write.factor;
       task.is_goal = task.is_anchor = true;
-      is_library_call ? add_library_call(std::move(task)) : graph_.tasks.push_back(std::move(task));
+      graph_.tasks.push_back(std::move(task));
     }
   }
 
@@ -256,6 +279,8 @@ class TaskBuilder {
   std::vector<std::optional<Task>> sums_;
   std::map<std::tuple<int, RowId, int64_t>, Task> read_blocks_;
   std::map<int, std::vector<RowId>> product_columns_;
+  /// These are the tasks of a device's library calls, by place and depth.
+  std::map<std::pair<int, int>, std::size_t> batches_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "core/function_ref.hpp"
 #include "program/streaming/rows.hpp"
 
 namespace xp::detail::program {
@@ -27,6 +28,9 @@ struct Task {
   bool is_anchor = false;
   /// The region exists for its effect.
   bool is_goal = false;
+  /// Its first term is the earlier part of a long sum, times 1 or -1, which nothing else reads, and
+  /// the other terms may be added up before it.
+  bool continues_sum = false;
 };
 
 struct TaskGraph {
@@ -37,10 +41,12 @@ struct TaskGraph {
 
 TaskGraph tasks_of(const RowGraph& rows, Machine machine);
 
-/// Returns an order that keeps few rows alive at once. On a device, it also puts the library calls
-/// together, so that there are few launches between them.
+/// Returns an order that keeps few rows alive at once.
 std::vector<int> order_of_tasks(const TaskGraph& graph);
 
-StreamCode code_of(const TaskGraph& graph, const std::vector<int>& order, Machine machine);
+StreamInstruction& append_instruction(StreamCode& code, const Task& task,
+                                      FunctionRef<uint32_t(RowId)> offset_of);
+
+StreamCode host_code_of(const TaskGraph& graph);
 
 }  // namespace xp::detail::program
