@@ -22,8 +22,8 @@ class Calculator(calculator.Calculator):
 
     `potential` is a Potential, or the path of a file that `Potential.load` reads. `elements` maps
     chemical symbols to the potential's names, where those differ. A potential that takes parameters
-    finds them in `atoms.info["fparam"]` and `atoms.arrays["aparam"]`. It runs on `device`, or else on
-    xp's default device, which is the GPU if Kokkos has one.
+    finds them in `atoms.info["fparam"]` and `atoms.arrays["aparam"]`. It runs on `device`, or else
+    on xp's default device, which is the GPU if Kokkos has one.
     """
 
     name = "xp"
