@@ -13,22 +13,6 @@ constexpr int64_t largest_order_for_a_device_thread = 32;
 
 enum class Wanted : std::uint8_t { solutions, determinants, logarithms };
 
-// Multiplies sizes along the last axis, with no partial product that could leave the range. Their
-// powers of two are added apart, and so exactly: a sum of large logarithms would lose digits.
-Array product_in_range(const Array& sizes) {
-  const double farthest = -std::log2(finfo(sizes).smallest_normal);
-  const auto whole_part = [](const Array& exponents, double most) {
-    return clip(round(exponents), {.min = -most, .max = most});
-  };
-  const Array powers = whole_part(log2(sizes), farthest);
-  const Array rest = sum(log2(sizes / pow(2, powers)), {.axis = -1});
-  const Array power = sum(powers, {.axis = -1});
-  // Each half of the exponent is in range, whether or not the whole is.
-  const Array half = whole_part((power + rest) / 2, farthest);
-  const Array other_half = whole_part(power + rest - half, farthest);
-  return pow(2, (power - half - other_half) + rest) * pow(2, half) * pow(2, other_half);
-}
-
 // The arrays have one batch axis, along which the matrices may repeat with a stride of 0.
 void eliminate_by_library(const Call& call, const Array& matrices, const Array& sides,
                           Wanted wanted, const Array& solutions, const kernels::Eliminated& found) {
@@ -39,10 +23,7 @@ void eliminate_by_library(const Call& call, const Array& matrices, const Array& 
   const Array pivots = call.allocate({distinct, order}, int32);
   const Array status = call.allocate({distinct}, int32);
   library.getrf(call, lu, pivots, status);
-  const auto deliver_to = [&](const Array& to, const Array& from) {
-    kernels::copy(call, to, stretch_to(from, to.shape()));
-  };
-  deliver_to(found.singular, status);
+  kernels::copy(call, found.singular, stretch_to(status, found.singular.shape()));
   if (solutions.size() > 0) {
     const Array work = column_major_copy(call, sides, solutions.dtype());
     const int64_t count = sides.extent(0);
@@ -53,19 +34,7 @@ void eliminate_by_library(const Call& call, const Array& matrices, const Array& 
   if (wanted == Wanted::solutions) return;
   const Array diagonal = linalg::diagonal(lu);
   const Array factors = where(pivots == iota(call, order) + 1, diagonal, -diagonal);
-  const Array logarithms = log(abs(diagonal));
-  const Array logarithm = sum(logarithms, {.axis = -1});
-  const Array direction = prod(sign(factors), {.axis = -1});
-  if (found.logarithms) {
-    deliver_to(found.determinants, where(status, 0, direction));
-    return deliver_to(*found.logarithms, where(status, lowest<double>, logarithm));
-  }
-  // The plain product is the more accurate, but a part of it may leave the range of the dtype.
-  const Array farthest = (sum(abs(logarithms), {.axis = -1}) + abs(logarithm)) / 2;
-  const Array determinants =
-      where(farthest < -std::log(finfo(lu).smallest_normal), prod(factors, {.axis = -1}),
-            direction * product_in_range(abs(diagonal)));
-  deliver_to(found.determinants, where(status, 0, determinants));
+  kernels::multiply_pivots(call, stretch_to(factors, {found.singular.size(), order}), found);
 }
 
 // Solves copies of the systems, by Gaussian elimination with partial pivoting.

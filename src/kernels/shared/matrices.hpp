@@ -80,4 +80,8 @@ struct Eliminated {
 void eliminate(const Executor& exec, const Array& matrices, const Array& sides,
                const Eliminated& found);
 
+/// Finds the determinants as `eliminate` does, from signed `pivots` of (batch, n) and from
+/// `found.singular`, which a library's elimination has given.
+void multiply_pivots(const Executor& exec, const Array& pivots, const Eliminated& found);
+
 }  // namespace xp::detail::kernels

@@ -86,15 +86,52 @@ struct LocalMatrix {
   T elements[Rows * Columns];
 };
 
+// Writes what was asked for of each determinant.
 template <class T>
-struct Eliminate {
+struct Determinants {
   using Value = decltype(element::unpack(T{}));
   using Size = decltype(element::abs(Value{}));
+  using Pivots = ScaledProduct<Value, Size>;
+
+  explicit Determinants(const Eliminated& found)
+      : values(found.determinants.size() > 0 ? data_of<T>(found.determinants) : nullptr),
+        logarithms(found.logarithms ? data_of<Size>(*found.logarithms) : nullptr) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void write(int64_t k, const Pivots& pivots, bool is_regular) const {
+    const Value determinant = logarithms != nullptr ? pivots.sign() : pivots.value();
+    if (values != nullptr) values[k] = is_regular ? element::pack(determinant) : T{};
+    if (logarithms != nullptr) logarithms[k] = is_regular ? pivots.logarithm() : lowest<Size>;
+  }
+
+  T* values;
+  Size* logarithms;
+};
+
+template <class T>
+struct MultiplyPivots {
+  const T* pivots;
+  int64_t batch_stride;
+  int64_t stride;
+  int64_t order;
+  const bool* singular;
+  Determinants<T> determinants;
+
+  KOKKOS_FUNCTION void operator()(int64_t k) const {
+    typename Determinants<T>::Pivots product;
+    for (int64_t column = 0; column < order; ++column)
+      product.include(element::unpack(pivots[k * batch_stride + column * stride]));
+    determinants.write(k, product, !singular[k]);
+  }
+};
+
+template <class T>
+struct Eliminate {
+  using Value = typename Determinants<T>::Value;
+  using Pivots = typename Determinants<T>::Pivots;
 
   MatrixBatch<T> matrices;
   MatrixBatch<T> right_sides;
-  T* determinants;
-  Size* logarithms;
+  Determinants<T> determinants;
   bool* singular;
   int64_t rows;
   int64_t side_columns;
@@ -124,8 +161,6 @@ struct Eliminate {
     solve(matrices, right_sides, k, rows, side_columns);
   }
 
-  using Pivots = ScaledProduct<Value, Size>;
-
   // Clears a column below the diagonal, and returns false if it has no pivot.
   template <class A, class B>
   KOKKOS_FORCEINLINE_FUNCTION bool clear_column(A& a, B& b, int64_t k, int64_t order, int64_t sides,
@@ -148,7 +183,7 @@ struct Eliminate {
       pivots.negate();
     }
     const Value pivot = element::unpack(a(k, column, column));
-    if (determinants != nullptr) pivots.include(pivot);
+    if (determinants.values != nullptr) pivots.include(pivot);
     for (int64_t row = column + 1; row < order; ++row) {
       const Value factor = element::unpack(a(k, row, column)) / pivot;
       subtract_row(a, k, row, factor, column, column + 1, order);
@@ -172,9 +207,7 @@ struct Eliminate {
         is_regular = clear_column(a, b, k, order, sides, column, pivots);
     }
     singular[k] = !is_regular;
-    const Value determinant = logarithms != nullptr ? pivots.sign() : pivots.value();
-    if (determinants != nullptr) determinants[k] = is_regular ? element::pack(determinant) : T{};
-    if (logarithms != nullptr) logarithms[k] = is_regular ? pivots.logarithm() : lowest<Size>;
+    determinants.write(k, pivots, is_regular);
     if (!is_regular) return;
     // The matrix is now upper triangular, and back substitution gives the solution.
     for (int64_t row = order - 1; row >= 0 && sides > 0; --row) {
@@ -243,13 +276,21 @@ void eliminate(const Executor& exec, const Array& matrices, const Array& sides,
   const int64_t order = matrices.shape()[1];
   element::visit_among<Function::divide>(
       Function::divide, matrices.dtype(), [&]<class T>(auto /*tag*/, T) {
-        using Size = typename Eliminate<T>::Size;
         launch_elimination(
             exec, matrices.shape()[0],
-            Eliminate<T>{MatrixBatch<T>(matrices), MatrixBatch<T>(sides),
-                         found.determinants.size() > 0 ? data_of<T>(found.determinants) : nullptr,
-                         found.logarithms ? data_of<Size>(*found.logarithms) : nullptr,
+            Eliminate<T>{MatrixBatch<T>(matrices), MatrixBatch<T>(sides), Determinants<T>(found),
                          data_of<bool>(found.singular), order, sides.shape()[2]});
+      });
+}
+
+void multiply_pivots(const Executor& exec, const Array& pivots, const Eliminated& found) {
+  const int64_t order = pivots.shape()[1];
+  element::visit_among<Function::divide>(
+      Function::divide, pivots.dtype(), [&]<class T>(auto /*tag*/, T) {
+        launch(exec, "xp::multiply_pivots", pivots.shape()[0],
+               MultiplyPivots<T>{data_of<T>(pivots), pivots.strides()[0], pivots.strides()[1],
+                                 order, data_of<bool>(found.singular), Determinants<T>(found)},
+               std::max<int64_t>(default_grain / order, 1));
       });
 }
 
