@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/geometry.hpp"
 #include "core/stream_code.hpp"
 #include "kernels/kernels.hpp"
 
@@ -33,6 +34,10 @@ struct StreamJob {
 constexpr Function function_of(Combine kind) {
   if (kind == Combine::sum) return Function::add;
   return kind == Combine::maximum ? Function::maximum : Function::minimum;
+}
+
+inline int64_t rounded_up(int64_t count, int64_t multiple) {
+  return ceil_div(count, multiple) * multiple;
 }
 
 /// Shows a part of some scratch bytes as a dense array of another dtype.

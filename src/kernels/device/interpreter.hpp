@@ -64,10 +64,6 @@ struct Interpreter {
   }
 
  private:
-  // A byte that stands for a bool may be any but 0.
-  template <class T>
-  using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void run_as() const {
     if constexpr (std::is_floating_point_v<T>) {

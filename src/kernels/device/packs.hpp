@@ -1,7 +1,7 @@
 #pragma once
 
 // This header lets a thread work on four elements at once. With one element for each thread, a GPU
-// starts its blocks too slowly, and has too few loads in flight, to reach half of its bandwidth.
+// starts its blocks too slowly, and has too few loads in flight, to use its full bandwidth.
 // A pack also shares the work of finding offsets and of branching on dtypes and functions.
 
 #include "kernels/device/walker.hpp"
@@ -21,6 +21,10 @@
 namespace xp::detail::kernels::device {
 
 inline constexpr int pack_size = 4;
+
+/// A pack is loaded as this type, because a byte that stands for a bool may be any but 0.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
 
 /// The alignment lets a device move a pack in pieces of 16 bytes.
 template <class T>
@@ -93,15 +97,13 @@ template <class T, class... Likely, class Reader>
 KOKKOS_FORCEINLINE_FUNCTION Pack<T> read_pack(const Reader& reader, const Spaced& at) {
   Pack<T> pack{};
   const auto try_type = [&](auto element) {
-    using Stored = decltype(element);
-    // A byte that stands for a bool may be any but 0.
-    using Raw = std::conditional_t<std::is_same_v<Stored, bool>, std::uint8_t, Stored>;
-    constexpr DType dtype = element::dtype_of_element<Stored>;
-    const auto* data = static_cast<const Raw*>(reader.data_if(dtype));
+    using Type = decltype(element);
+    constexpr DType dtype = element::dtype_of_element<Type>;
+    const auto* data = static_cast<const Stored<Type>*>(reader.data_if(dtype));
     if (data == nullptr) return false;
-    const Pack<Raw> raw = read_each<Raw>(data, at);
+    const auto raw = read_each<Stored<Type>>(data, at);
     XP_UNROLLED
-    for (int k = 0; k < pack_size; ++k) pack[k] = cast<T>(cast<Stored>(raw[k]));
+    for (int k = 0; k < pack_size; ++k) pack[k] = cast<T>(cast<Type>(raw[k]));
     return true;
   };
   if ((try_type(Likely{}) || ...)) return pack;

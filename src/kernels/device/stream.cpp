@@ -175,8 +175,6 @@ struct Chunk {
   int64_t pitch;
 };
 
-int64_t rounded_up(int64_t count, int64_t granule) { return ceil_div(count, granule) * granule; }
-
 }  // namespace
 
 void stream(const Executor& exec, const StreamJob& job, const Array& uploaded, const Array& fault) {

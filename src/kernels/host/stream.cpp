@@ -24,8 +24,6 @@ constexpr int64_t updates_for_a_padded_row = 4;
 constexpr int64_t line_bytes = 64;
 constexpr int64_t page_bytes = 4096;
 
-int64_t rounded_up(int64_t count, int64_t multiple) { return ceil_div(count, multiple) * multiple; }
-
 class StreamRun {
  public:
   StreamRun(const Executor& exec, const StreamJob& job)

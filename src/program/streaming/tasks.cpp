@@ -200,34 +200,31 @@ class TaskBuilder {
     return of_products;
   }
 
-  Task whole_product(const DenseProduct& product, const std::vector<RowId>& columns) const {
-    return {.instruction = {.op = StreamOp::product,
-                            .dtype = rows_[product.inputs[0]].dtype,
-                            .place = narrowed(product.place)},
-            .reads = product.inputs,
-            .writes = columns,
-            .is_source = true};
+  StreamInstruction instruction_for(const DenseProduct& product) const {
+    return {.op = StreamOp::product,
+            .dtype = rows_[product.inputs[0]].dtype,
+            .place = narrowed(product.place)};
   }
 
   // Products of one depth do not need each other, so those by one matrix become one library call.
   // An equivariant layer has one for each component of a feature.
   void add_device_product(const DenseProduct& product, const std::vector<RowId>& columns,
                           int depth) {
-    Task whole = whole_product(product, columns);
-    if (std::ssize(product.inputs) * product.columns < library_matrix_entries)
-      return graph_.tasks.push_back(std::move(whole));
-    const auto [batch, is_new] = batches_.try_emplace({product.place, depth}, graph_.tasks.size());
-    if (is_new) graph_.tasks.push_back({.instruction = whole.instruction, .is_source = true});
-    Task& call = graph_.tasks[batch->second];
-    call.instruction.is_library_call = true;
-    call.instruction.split = narrowed(std::ssize(product.inputs));
-    call.reads.insert(call.reads.end(), whole.reads.begin(), whole.reads.end());
-    call.writes.insert(call.writes.end(), columns.begin(), columns.end());
+    Task call{.instruction = instruction_for(product), .is_source = true};
+    std::size_t number = graph_.tasks.size();
+    if (std::ssize(product.inputs) * product.columns >= library_matrix_entries) {
+      call.instruction.is_library_call = true;
+      call.instruction.split = narrowed(std::ssize(product.inputs));
+      number = batches_.try_emplace({product.place, depth}, number).first->second;
+    }
+    if (number == graph_.tasks.size()) graph_.tasks.push_back(std::move(call));
+    Task& task = graph_.tasks[number];
+    task.reads.insert(task.reads.end(), product.inputs.begin(), product.inputs.end());
+    task.writes.insert(task.writes.end(), columns.begin(), columns.end());
   }
 
   void add_host_product(const DenseProduct& product, std::vector<RowId> columns) {
     const int64_t inner = std::ssize(product.inputs);
-    const StreamInstruction instruction = whole_product(product, columns).instruction;
     if (columns.size() % 2 != 0) columns.push_back(no_row);
     // A product that narrows many rows takes them as they come, in any order, and keeps its few
     // sums alive. Any other makes its columns as they are needed.
@@ -238,7 +235,8 @@ class TaskBuilder {
       const std::vector part(cut.begin() + first,
                              cut.begin() + std::min(first + block, std::ssize(cut)));
       if (std::ranges::count(part, no_row) == std::ssize(part)) continue;
-      Task task{instruction, narrows ? part : product.inputs, narrows ? columns : part};
+      Task task{instruction_for(product), narrows ? part : product.inputs,
+                narrows ? columns : part};
       (narrows ? task.instruction.split : task.instruction.element) = narrowed(first);
       (narrows ? task.is_anchor : task.is_source) = true;
       graph_.tasks.push_back(std::move(task));
