@@ -17,3 +17,6 @@ if(missing)
   execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/lib/provision ${missing} COMMAND_ERROR_IS_FATAL ANY)
   list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/usr)
 endif()
+
+# A wheel holds no libxp, so its module and its program each contain one.
+set(BUILD_SHARED_LIBS OFF)
