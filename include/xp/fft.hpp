@@ -11,7 +11,7 @@
 #include <optional>
 #include <string_view>
 
-#include "xp/array.hpp"
+#include "xp/array_or_scalar.hpp"
 #include "xp/axes.hpp"
 
 namespace xp::fft {
@@ -37,8 +37,8 @@ struct AxesOptions {
 
 /// The options of fftfreq and rfftfreq.
 struct FrequencyOptions {
-  /// This is the distance between two samples.
-  double d = 1;
+  /// This is the distance between two samples: a number, or a real array of rank 0.
+  ArrayOrScalar d = 1;
   /// Unset, it is the default float.
   std::optional<DType> dtype = std::nullopt;
 };
@@ -77,8 +77,8 @@ Array rfftn(const Array& x, const AxesOptions& options = {});
 Array irfftn(const Array& x, const AxesOptions& options = {});
 
 /// Returns the frequency of each entry of an fft of `n` points: [0, 1, ..., -2, -1] / (n d). Throws
-/// a ValueError unless `n` is positive and `.d` is not 0, and a TypeError unless the dtype is a
-/// real float.
+/// a ValueError if `n` is not positive or `.d` is the number 0, a ShapeError if `.d` has an axis,
+/// and a TypeError unless the dtype is a real float.
 Array fftfreq(Int n, const FrequencyOptions& options = {});
 
 /// Returns those of an rfft: [0, 1, ..., n / 2] / (n d). Throws as fftfreq does.

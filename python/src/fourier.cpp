@@ -38,7 +38,8 @@ void bind_fourier(nb::module_& parent) {
   const auto frequencies = [&](const char* name, auto* function, const char* doc) {
     m.def(
         name,
-        [function](xp::Int n, double d, optional<DType> dtype, optional<Device> device) {
+        [function](xp::Int n, const ArrayOrScalar& d, optional<DType> dtype,
+                   optional<Device> device) {
           const OnDevice on(device);
           return function(n, {d, dtype});
         },

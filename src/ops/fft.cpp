@@ -80,20 +80,33 @@ Array transform(const char* name, Transform kind, bool is_inverse, const Array& 
                                     axis, options.norm});
 }
 
+Array sample_spacing(const Call& call, const ArrayOrScalar& d) {
+  if (d.array() == nullptr) {
+    Array spacing = filled_with(call, {}, float64, d.scalar());
+    if (d.scalar().as<double>() == 0) fail<ValueError>(call.name(), "d must not be 0");
+    return spacing;
+  }
+  if (is_complex(d.array()->dtype()))
+    fail<TypeError>(call.name(), "d must be real, but has dtype ", d.array()->dtype());
+  if (d.array()->ndim() != 0)
+    fail<ShapeError>(call.name(), "d must be one number, but has shape ", d.array()->shape());
+  return cast_to(*d.array(), float64);
+}
+
 Array frequencies(const char* name, Extent points, bool is_halved,
                   const fft::FrequencyOptions& options) {
-  const Call call(name, {});
+  const Call call(name, {{"d", options.d.array()}});
   const DType dtype = options.dtype.value_or(default_float());
   if (!is_float(dtype))
     fail<TypeError>(call.name(), "the dtype must be float32 or float64, not ", dtype);
   if (!points.is_symbolic() && points.code() < 1)
     fail<ValueError>(call.name(), "n is ", points, ", but must be positive");
-  if (options.d == 0) fail<ValueError>(call.name(), "d must not be 0");
+  const Array spacing = sample_spacing(call, options.d);
   size_of(call.name(), {points}, int64);
   Array cycles = iota(call, is_halved ? half_spectrum(points) : points);
   if (!is_halved)
     cycles = where(2 * cycles < scalar_of(points), cycles, cycles - scalar_of(points));
-  const Array span = filled_with(call, {}, float64, scalar_of(points)) * options.d;
+  const Array span = filled_with(call, {}, float64, scalar_of(points)) * spacing;
   return cast_to(cycles / span, dtype);
 }
 

@@ -11,7 +11,7 @@
 // default_float default_int default_precision empty_strided itemsize load logspace make_graph
 // memory_usage rand randint randn randperm range release_cached_memory rows_by_length save
 // set_default_precision to_string rand_like randint_like randn_like to_dlpack to_dlpack_unversioned
-// fftfreq map matrix_rank rfftfreq
+// map matrix_rank
 // In tape_test.cpp: custom_gradient detach tensor value_and_grad
 // In grad_test.cpp: grad
 // In program/: capture
@@ -369,6 +369,8 @@ std::vector<Row> fourier_rows() {
               parts(xp::fft::fftn(complex_of(x)) + xp::fft::ifftn(xp::fft::fftshift(x[0])))),
           ROW(({3, 2, 4}), parts(xp::fft::rfftn(xp::fft::ifftshift(x[0]), {.axes = {2, 0}}))),
           ROW(({3, 4}, {3, 4}), xp::fft::irfftn(complex_of(x))),
+          ROW(({2}), xp::fft::fftfreq(5, {.d = 1 + x[0](0), .dtype = xp::float64})),
+          ROW(({2}), xp::fft::rfftfreq(6, {.d = 1 + x[0](1), .dtype = xp::float64})),
           ROW(({3, 4}, {3, 4}), xp::fft::irfftn(complex_of(x), {.s = Shape{4, 5}}))};
 }
 

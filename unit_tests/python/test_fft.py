@@ -146,6 +146,36 @@ def test_frequencies_match_numpy(device, name):
         getattr(fft, name)(4, dtype=xp.int32)
 
 
+@pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])
+def test_frequencies_follow_the_length_of_the_box(device, name):
+    tape = xp.Tape()
+    length = tape.leaf(xp.asarray(2.0, dtype=xp.float64, device=device))
+    waves = getattr(fft, name)(4, d=length / 4, dtype=xp.float64)
+    expected = getattr(np.fft, name)(4, 0.5)
+    assert waves.device == device
+    assert_close(waves, expected)
+    assert float(xp.grad(xp.sum(waves**2), length)) == pytest.approx(-np.sum(expected**2))
+    for d in np.float32(0.5), np.array(0.5):
+        assert_close(getattr(fft, name)(4, d=d, dtype=xp.float64), expected)
+    with pytest.raises(xp.ShapeError, match="d must be one number"):
+        getattr(fft, name)(4, d=xp.ones(3))
+    for d in 1j, xp.asarray(1j):
+        with pytest.raises(xp.Error, match=name):
+            getattr(fft, name)(4, d=d)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [4096, 4099])
+@pytest.mark.parametrize("start", [0, 1])
+def test_long_lines_at_every_alignment(dtype, length, start):
+    whole = random((3, length + start), dtype)
+    for x in whole[:, start:], whole[1, start:], whole[::-1, start:]:
+        half = np.fft.rfft(x)
+        assert_close(fft.rfft(x), half)
+        assert_close(fft.irfft(half, n=length), x)
+        assert_close(fft.fftn(half), np.fft.fftn(half))
+
+
 @pytest.mark.parametrize("name", ["fftshift", "ifftshift"])
 def test_shifts_match_numpy(device, name):
     for shape in (4, 5, 1), (3, 0, 2):

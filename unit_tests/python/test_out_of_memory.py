@@ -74,3 +74,25 @@ except MemoryError:
     os._exit(0)
 os._exit(1)
 """)
+
+
+@pytest.mark.parametrize("length", [200003, 3**11])
+@pytest.mark.parametrize("function", ["fft", "irfft"])
+def test_a_transform_whose_plan_does_not_fit(function, length):
+    run(f"""
+x = xp.ones({length}, dtype=xp.complex128, device="cpu")
+try:
+    xp.fft.fft(x[:8] + xp.sum(x))
+except xp.StateError:
+    os._exit(0)
+refusals = 0
+for megabytes in range(1, 100):
+    leave_room(megabytes << 20)
+    try:
+        y = xp.fft.{function}(x, n={length})
+    except MemoryError:
+        refusals += 1
+    else:
+        os._exit(0 if refusals else 1)
+os._exit(1)
+""")
