@@ -17,8 +17,9 @@ xp::detail::Rows rows_of(const RowSource& graph) {
 }
 
 void bind_neighbours(nb::module_& m) {
-#define XP_NEIGHBOURS \
-  nb::kw_only(), "cutoff"_a = nb::none(), "shifts"_a = nb::none(), "canonical"_a = false, in_xp
+#define XP_NEIGHBOURS                                                                     \
+  nb::kw_only(), "cutoff"_a = nb::none(), "shifts"_a = nb::none(), "canonical"_a = false, \
+                 "deterministic"_a = false, in_xp
   nb::class_<NeighbourGraph>(m, "NeighbourGraph",
                              "Directed edges from atoms to their neighbours, sorted by centre.")
       .def_static(
@@ -41,17 +42,23 @@ void bind_neighbours(nb::module_& m) {
       .def_static(
           "from_pairs",
           [](const Array& x, const Array& i, const Array& j, optional<double> cutoff,
-             const optional<Array>& shifts, bool canonical) {
-            return NeighbourGraph::from_pairs(
-                x, i, j, {.cutoff = cutoff, .shifts = shifts, .canonical = canonical});
+             const optional<Array>& shifts, bool canonical, bool deterministic) {
+            return NeighbourGraph::from_pairs(x, i, j,
+                                              {.cutoff = cutoff,
+                                               .shifts = shifts,
+                                               .canonical = canonical,
+                                               .deterministic = deterministic});
           },
           "x"_a, "i"_a, "j"_a, XP_NEIGHBOURS, "An edge from i[k] to j[k] for each k.")
       .def_static(
           "from_padded",
           [](const Array& x, const Array& neighbours, optional<double> cutoff,
-             const optional<Array>& shifts, bool canonical) {
-            return NeighbourGraph::from_padded(
-                x, neighbours, {.cutoff = cutoff, .shifts = shifts, .canonical = canonical});
+             const optional<Array>& shifts, bool canonical, bool deterministic) {
+            return NeighbourGraph::from_padded(x, neighbours,
+                                               {.cutoff = cutoff,
+                                                .shifts = shifts,
+                                                .canonical = canonical,
+                                                .deterministic = deterministic});
           },
           "x"_a, "neighbours"_a, XP_NEIGHBOURS,
           "Row a lists atom a's neighbours, with -1 as padding.")

@@ -202,6 +202,17 @@ def test_indexed_and_sparse_functions():
     assert_same(xp.spmm(graph, xp.asarray([2.0, 3]), q), np.array([2 * M[1], 0 * M[0], 3 * M[0]]))
 
 
+def test_graphs_from_lists_may_be_deterministic():
+    x, i, j = xp.asarray(M), xp.asarray([0, 2]), xp.asarray([1, 0])
+    for graph in (
+        xp.NeighbourGraph.from_pairs(x, i, j, deterministic=True),
+        xp.NeighbourGraph.from_padded(x, xp.asarray([[1], [-1], [0]]), deterministic=True),
+    ):
+        first, second = M[1] - M[0], M[0] - M[2]
+        forces = xp.add_forces(xp.zeros_like(x), graph, graph.vectors)
+        assert_same(forces, np.array([first - second, -first, second]))
+
+
 def test_a_generator_restarts():
     generator = xp.Generator(5)
     state = generator.state
