@@ -81,8 +81,8 @@ class TaskBuilder {
         ++uses_[row.operands[k]];
         // A sum that computes a product multiplies one of its factors by the coefficient first, and
         // rounds only the first of two equal products.
-        if (row.kind == Row::Kind::sum && is_moderate(row.coefficients[k]) &&
-            row.operands[0] != row.operands[1])
+        if (row.kind == Row::Kind::sum && k < row.coefficients.size() &&
+            is_moderate(row.coefficients[k]) && row.operands[0] != row.operands[1])
           ++uses_in_sums_[row.operands[k]];
       }
       if (row.kind != Row::Kind::product || is_counted[row.place]) continue;
