@@ -10,6 +10,8 @@ import xp_kokkos as xp
 
 # Each has an adapter of its name, and this is what pip calls it.
 PACKAGES = {"deepmd": "deepmd-kit[torch]", "mace": "mace-torch", "sevennet": "sevenn"}
+# Those packages need TorchScript, which the latest PyTorch lacks, and not all of them say so to pip.
+TESTED_TORCH = "torch==2.11.0"
 WARNING = (
     "PyTorch's files can run any code when they are loaded, so convert only models that you trust. "
     "DeePMD-kit's .yaml and .dp files cannot, and nor can the file that this writes."
@@ -19,9 +21,10 @@ WARNING = (
 def through_pytorch(options: argparse.Namespace) -> xp.Potential:
     try:
         adapter = importlib.import_module(f"xp_kokkos._adapters.{options.package}")
-    except ImportError as error:
-        remedy = f"pip install '{PACKAGES[options.package]}'"
-        raise xp.StateError(f"converting {options.model} needs `{remedy}` ({error})") from error
+    except Exception as error:
+        remedy = f"pip install '{PACKAGES[options.package]}' {TESTED_TORCH}"
+        cause = f"{type(error).__name__}: {error}"
+        raise xp.StateError(f"converting {options.model} needs `{remedy}` ({cause})") from error
     is_data = options.package == "deepmd" and options.model.endswith((".yaml", ".yml", ".dp"))
     if os.path.isfile(options.model) and not is_data:
         print(f"Loading {options.model} with PyTorch, which can run code in it.", file=sys.stderr)

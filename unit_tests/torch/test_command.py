@@ -15,6 +15,13 @@ def test_a_missing_package_is_named(tmp_path, monkeypatch, capsys):
     assert output.read_text() == "an older model"
 
 
+def test_a_package_that_fails_on_this_pytorch_is_named(tmp_path, monkeypatch, capsys):
+    (tmp_path / "mace.py").write_text("import torch\ntorch.jit.taken_away")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert convert.main(["mace", "medium", str(tmp_path / "model.xp")]) == 1
+    assert "'mace-torch' torch==2.11.0` (AttributeError: " in capsys.readouterr().err
+
+
 def test_a_missing_yaml_needs_no_package(tmp_path, capsys):
     assert convert.main(["deepmd", str(tmp_path / "absent.yaml"), str(tmp_path / "model.xp")]) == 1
     assert "pip install" not in capsys.readouterr().err

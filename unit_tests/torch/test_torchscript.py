@@ -10,6 +10,9 @@ import xp_kokkos as xp
 from reference import assert_agrees, assert_converts, converted, summed
 from torch import Tensor, nn
 
+if not hasattr(torch.jit, "script"):
+    pytest.skip("this PyTorch has no TorchScript", allow_module_level=True)
+
 pytestmark = pytest.mark.filterwarnings(
     "ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning"
 )

@@ -2,7 +2,6 @@
 
 import builtins
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -59,8 +58,8 @@ def example_of(number: Any) -> Any:
 
 
 def in_custom_function() -> bool:
-    frames = traceback.walk_stack(sys._getframe())
-    return any(frame.f_globals is vars(torch.autograd.function) for frame, _ in frames)
+    """An autograd.Function's forward pass turns forward-mode gradients off, and no_grad does not."""
+    return not (torch._C._is_fwd_grad_enabled() or torch.is_inference_mode_enabled())
 
 
 def _stacked(numbers: Any, dtype: Any) -> Any:

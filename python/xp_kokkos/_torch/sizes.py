@@ -135,17 +135,9 @@ class Sizes(ShapeEnv):
         finally:
             self._trust = before
 
-    def evaluate_expr(
-        self,
-        formula: Any,
-        hint: Any = None,
-        fx_node: Any = None,
-        size_oblivious: bool = False,
-        fallback_value: bool | None = None,
-        **options: Any,
-    ) -> Any:
+    def evaluate_expr(self, formula: Any, hint: Any = None, *rest: Any, **options: Any) -> Any:
         """Every question comes here, also from C++. One with a fallback can take any answer."""
-        is_free = self._trust == Trust.ANYTHING or fallback_value is not None
+        is_free = self._trust == Trust.ANYTHING or options.get("fallback_value") is not None
         if not is_free and formula.free_symbols and self._maybe_evaluate_static(formula) is None:
             says_differ = (type(formula).__name__, hint) in (
                 ("Equality", False),
@@ -160,9 +152,7 @@ class Sizes(ShapeEnv):
                     "structures"
                 )
         with self.suppress_guards():
-            return super().evaluate_expr(
-                formula, hint, fx_node, size_oblivious, fallback_value, **options
-            )
+            return super().evaluate_expr(formula, hint, *rest, **options)
 
     def guard_or_defer_runtime_assert(self, claim: Any, *rest: Any, **options: Any) -> Any:
         """If PyTorch equates a size that depends on the data with a formula, xp uses the formula.

@@ -1,7 +1,10 @@
 """Arithmetic, comparisons, functions of one number and activations."""
 
 import math
+from collections.abc import Callable
 from typing import Any
+
+import torch
 
 import xp_kokkos as xp
 from xp_kokkos import Array
@@ -102,12 +105,34 @@ def masked_fill(x: Array, mask: Array, value: Any) -> Array:
     return where(x.dtype, mask, value, x)
 
 
+def _share_at_a_tie(function: Callable[[Any], Any]) -> float:
+    """How much of the gradient a function gives to an operand of 0 that ties with another."""
+    with torch.inference_mode(False), torch.enable_grad():
+        zero = torch.zeros((), device="cpu", requires_grad=True)
+        return float(torch.autograd.grad(function(zero), zero)[0])
+
+
+# PyTorch 2.11 gives the first operand all of it, and 2.16 none beside a number and half beside a
+# tensor. A potential follows the PyTorch that converts it.
+_SHARE_BESIDE_A_NUMBER = _share_at_a_tie(lambda x: x.clamp(min=0))
+_SHARE_BESIDE_A_TENSOR = _share_at_a_tie(lambda x: x.clamp(min=x.detach()))
+_SHARE_IN_FMAX = _share_at_a_tie(lambda x: x.fmax(x.detach()))
+
+
 @rule("clamp", CAST)
 def clamp(x: Array, min: Any = None, max: Any = None) -> Array:
-    """At a bound, PyTorch gives x the whole gradient, where xp.clip would give it half."""
-    if min is not None:
-        x = where(x.dtype, x < min, min, x)
-    return x if max is None else where(x.dtype, x > max, max, x)
+    for bound, beyond, at_or_beyond, nearer in (
+        (min, xp.less, xp.less_equal, xp.maximum),
+        (max, xp.greater, xp.greater_equal, xp.minimum),
+    ):
+        if bound is None:
+            continue
+        share = _SHARE_BESIDE_A_TENSOR if isinstance(bound, Array) else _SHARE_BESIDE_A_NUMBER
+        if share == 0.5:
+            x = nearer(x, as_array(bound, x.dtype))
+        else:
+            x = where(x.dtype, (beyond if share == 1 else at_or_beyond)(x, bound), bound, x)
+    return x
 
 
 add_rule(CAST, "clamp_min", clamp)
@@ -168,5 +193,15 @@ def times_logarithm(dtype: xp.DType, x: Any, y: Any) -> Array:
     return a * xp.log(xp.where((a == 0) & (b <= 0), 1, b))
 
 
-add_rule(CAST, "fmax", lambda a, b: xp.where((a >= b) | xp.isnan(b), a, b))
-add_rule(CAST, "fmin", lambda a, b: xp.where((a <= b) | xp.isnan(b), a, b))
+@rule("fmax", CAST)
+def fmax(a: Array, b: Array) -> Array:
+    if _SHARE_IN_FMAX == 1:
+        return xp.where((a >= b) | xp.isnan(b), a, b)
+    return xp.where(xp.isnan(b), a, xp.where(xp.isnan(a), b, xp.maximum(a, b)))
+
+
+@rule("fmin", CAST)
+def fmin(a: Array, b: Array) -> Array:
+    if _SHARE_IN_FMAX == 1:
+        return xp.where((a <= b) | xp.isnan(b), a, b)
+    return xp.where(xp.isnan(b), a, xp.where(xp.isnan(a), b, xp.minimum(a, b)))
