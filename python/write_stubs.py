@@ -18,6 +18,11 @@ PREAMBLE = """# mypy: disable-error-code="override, misc, assignment"
 
 
 GENERIC = {"Callable": "Callable[..., object]", "tuple": "tuple[int, ...]"}
+# From 3.12 on, Python itself adds these to a class that has the buffer protocol.
+BUFFER_METHODS = {
+    "__buffer__(self, flags, /)": "__buffer__(self, flags: int, /) -> memoryview",
+    "__release_buffer__(self, buffer, /)": "__release_buffer__(self, buffer: memoryview, /) -> None",
+}
 
 
 def main(package: Path, libraries: list[str]) -> None:
@@ -33,6 +38,8 @@ def main(package: Path, libraries: list[str]) -> None:
         text = re.sub(r"(graph: SparsePlan)\b", r"\1 | NeighbourGraph", text)
         text = re.sub(r"([( ]\*[a-z]+)([,)])", r"\1: object\2", text)
         text = re.sub(r"(?<=[:>] )(Callable|tuple)(?=[,:)])", lambda found: GENERIC[found[1]], text)
+        for bare, typed in BUFFER_METHODS.items():
+            text = text.replace(bare, typed)
         (package / "_core" / f"{file}.pyi").write_text(PREAMBLE + text + "\n__version__: str\n")
 
 
