@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_hint})
 
 set(XP_PYTHON_INSTALL_DIR . CACHE STRING "Where the package is installed, under the prefix")
 set(package ${CMAKE_CURRENT_BINARY_DIR}/xp_kokkos)
-set(destination ${XP_PYTHON_INSTALL_DIR}/xp_kokkos)
+cmake_path(SET destination NORMALIZE ${XP_PYTHON_INSTALL_DIR}/xp_kokkos)
 
 # nanobind asks for -Os, which nvcc does not take.
 if(Kokkos_ENABLE_CUDA)
