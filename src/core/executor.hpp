@@ -31,6 +31,9 @@ class Executor {
 
   /// Returns uninitialised pooled memory, and throws a MemoryError if there is no room.
   Array allocate(const Shape& shape, DType dtype, Order order = Order::row_major) const;
+  /// Returns room for at least this many bytes, in a dtype that no build omits and that a copy
+  /// leaves as it is.
+  Array allocate_bytes(Int bytes) const { return allocate({(bytes + 3) / 4}, int32); }
 
  private:
   const char* name_;

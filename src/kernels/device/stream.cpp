@@ -86,7 +86,7 @@ void launch_stage(const Executor& exec, const StreamStage& stage, const StageLau
 }
 
 Array upload_places(const Executor& exec, const std::vector<StreamOperand>& operands) {
-  const Array memory = exec.allocate({operands.size() * sizeof(DevicePlace)}, uint8);
+  const Array memory = exec.allocate_bytes(operands.size() * sizeof(DevicePlace));
   for (std::size_t first = 0; first < operands.size(); first += SetPlaces::capacity) {
     SetPlaces set{{}, 0, data_of<DevicePlace>(memory) + first};
     for (; set.count < SetPlaces::capacity && first + set.count < operands.size(); ++set.count) {
@@ -183,7 +183,7 @@ void stream(const Executor& exec, const StreamJob& job, const Array& uploaded, c
                                         fewest_chunk_lanes, most_chunk_lanes);
   const int64_t pitch =
       rounded_up(ceil_div(job.length, ceil_div(job.length, most_lanes)), lane_granule);
-  const Array scratch = exec.allocate({code.bytes_per_lane * pitch}, uint8);
+  const Array scratch = exec.allocate_bytes(code.bytes_per_lane * pitch);
   const Array places = upload_places(exec, job.operands);
   const auto* const instructions = data_of<const StreamInstruction>(uploaded);
   const auto* const words =

@@ -171,7 +171,7 @@ class StreamRun {
         task_bytes_ += rounded_up(shape[0] * shape[1] * itemsize(dtype), line_bytes);
     }
     if (tasks_ > 1) task_bytes_ += page_bytes;
-    scratch_ = exec_.allocate({tasks_ * task_bytes_ + line_bytes}, uint8);
+    scratch_ = exec_.allocate_bytes(tasks_ * task_bytes_ + line_bytes);
     own_.resize(places_.size());
     for (int64_t k = 0; k < std::ssize(places_); ++k) {
       const StreamOperand& operand = operand_of(k);

@@ -109,10 +109,10 @@ const Array& StreamedRegion::code_on_device(const Call& call) const {
                                                 std::as_bytes(std::span(device.words)),
                                                 std::as_bytes(std::span(device.strands))};
     const Array bytes = call.reaching(Space::host)
-                            .allocate({parts[0].size() + parts[1].size() + parts[2].size()}, uint8);
+                            .allocate_bytes(parts[0].size() + parts[1].size() + parts[2].size());
     std::byte* next = data_of<std::byte>(bytes);
     for (const auto part : parts) next = std::ranges::copy(part, next).out;
-    uploaded_ = call.allocate(bytes.shape(), uint8);
+    uploaded_ = call.allocate(bytes.shape(), bytes.dtype());
     copy_across(call, uploaded_, bytes);
     // The next user may be on another instance.
     runtime::fence(call.instance());
