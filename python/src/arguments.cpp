@@ -202,6 +202,16 @@ optional<xp::Int> to_count(nb::handle object) {
   return nb::try_cast(object, number) ? optional<xp::Int>(number) : std::nullopt;
 }
 
+optional<DiagonalNumber> to_diagonal_number(nb::handle object) {
+  if (nb::isinstance<nb::int_>(object)) {
+    constexpr int64_t farthest = int64_t{1} << 62;
+    if (object > nb::int_(farthest)) return DiagonalNumber{farthest};
+    if (object < nb::int_(-farthest)) return DiagonalNumber{-farthest};
+  }
+  const optional<xp::Int> k = to_count(object);
+  return k ? optional(DiagonalNumber{*k}) : std::nullopt;
+}
+
 nb::object from_size(xp::Size size) {
   return size.is_symbolic() ? nb::cast(size) : nb::cast(size.value());
 }

@@ -115,6 +115,11 @@ Array converted(const char* name, const Array& x, optional<DType> dtype, optiona
 optional<Shape> to_shape(nb::handle object);
 /// Takes an integer, or a symbolic size.
 optional<xp::Int> to_count(nb::handle object);
+/// The number of a matrix's diagonal, which may lie any distance outside the matrix.
+struct DiagonalNumber {
+  xp::Int k;
+};
+optional<DiagonalNumber> to_diagonal_number(nb::handle object);
 /// Gives an int, unless the size is symbolic.
 nb::object from_size(xp::Size size);
 nb::tuple from_shape(const Shape& shape);
@@ -248,6 +253,7 @@ XP_PARSED(xp::Scalar, to_scalar, false, const_name("complex"));
 XP_PARSED(xp::ArrayOrScalar, to_operand, false, const_name<xp::Array>() + const_name(" | complex"));
 XP_PARSED(xp::Shape, to_shape, true, const_name("int | collections.abc.Sequence[int]"));
 XP_PARSED(xp::Int, to_count, false, const_name("int"));
+XP_PARSED(xp_python::DiagonalNumber, to_diagonal_number, false, const_name("int"));
 XP_PARSED(xp::Axes, to_axes, true, const_name("int | collections.abc.Sequence[int]"));
 XP_PARSED(xp::DTypeLike, to_dtype_like, false,
           const_name<xp::DType>() + const_name(" | ") + const_name<xp::Array>() +

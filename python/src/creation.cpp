@@ -120,9 +120,10 @@ void bind_fillers(nb::module_& m) {
         "start"_a, "stop"_a, "num"_a, nb::kw_only(), "endpoint"_a = true, XP_PLACEMENT,
         "`num` evenly spaced numbers, with both ends exact.");
   m.def("eye",
-        placed(+[](Options options, xp::Int rows, optional<xp::Int> columns, xp::Int k) -> Array {
+        placed(+[](Options options, xp::Int rows, optional<xp::Int> columns,
+                   DiagonalNumber diagonal) -> Array {
           return xp::eye(rows, xp::Size(columns.value_or(rows)),
-                         {k, options.dtype, options.requires_grad, options.tape});
+                         {diagonal.k, options.dtype, options.requires_grad, options.tape});
         }),
         "n_rows"_a, "n_cols"_a = nb::none(), nb::kw_only(), "k"_a = 0, XP_PLACEMENT,
         "A matrix with ones on diagonal `k`.");

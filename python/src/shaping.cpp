@@ -123,11 +123,11 @@ void bind_shaping(nb::module_& m) {
   m.def("tile", &xp::tile, "x"_a, "repetitions"_a, in_xp,
         "Copies of the whole of `x`, side by side.");
   m.def(
-      "tril", [](const Array& x, xp::Int k) { return xp::tril(x, {k}); }, "x"_a, nb::kw_only(),
-      "k"_a = 0, in_xp, "Matrices with zeros above diagonal `k`.");
+      "tril", [](const Array& x, DiagonalNumber diagonal) { return xp::tril(x, {diagonal.k}); },
+      "x"_a, nb::kw_only(), "k"_a = 0, in_xp, "Matrices with zeros above diagonal `k`.");
   m.def(
-      "triu", [](const Array& x, xp::Int k) { return xp::triu(x, {k}); }, "x"_a, nb::kw_only(),
-      "k"_a = 0, in_xp, "Matrices with zeros below diagonal `k`.");
+      "triu", [](const Array& x, DiagonalNumber diagonal) { return xp::triu(x, {diagonal.k}); },
+      "x"_a, nb::kw_only(), "k"_a = 0, in_xp, "Matrices with zeros below diagonal `k`.");
   m.def(
       "meshgrid",
       [](const nb::args& vectors, std::string_view indexing) {

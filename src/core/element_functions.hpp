@@ -69,7 +69,16 @@ XP_FROM_LIBRARY(acos) XP_FROM_LIBRARY(acosh) XP_FROM_LIBRARY(asin) XP_FROM_LIBRA
 XP_FROM_LIBRARY(atan) XP_FROM_LIBRARY(atanh) XP_FROM_LIBRARY(cos) XP_FROM_LIBRARY(cosh)
 XP_FROM_LIBRARY(exp) XP_REAL(expm1) XP_FROM_LIBRARY(log) XP_REAL(log10)
 XP_REAL(log1p) XP_REAL(log2) XP_FROM_LIBRARY(sin) XP_FROM_LIBRARY(sinh)
-XP_FROM_LIBRARY(sqrt) XP_FROM_LIBRARY(tan) XP_FROM_LIBRARY(tanh)
+XP_FROM_LIBRARY(sqrt) XP_REAL(tan) XP_REAL(tanh)
+// At an infinity, the standard gives the zero the sign of the other part, and C that of its sine.
+XP_COMPLEX(tanh) {
+  if (!math::isinf(z.real())) return Z<T>(complex_math::tanh(z));
+  return Z<T>(math::copysign(T(1), z.real()), math::copysign(T(0), z.imag()));
+}
+XP_COMPLEX(tan) {
+  if (!math::isinf(z.imag())) return Z<T>(complex_math::tan(z));
+  return Z<T>(math::copysign(T(0), z.real()), math::copysign(T(1), z.imag()));
+}
 XP_REAL(ceil) XP_REAL(floor) XP_REAL(trunc)
 XP_UNARY(ceil, Whole) { return a; }
 XP_UNARY(floor, Whole) { return a; }

@@ -58,3 +58,11 @@ def test_comparisons_are_python_s(dtype, name):
     for number in [*HUGE, -1, 0, 300, 2**63 - 1, 2**63, 2**64 - 1]:
         assert compare(x, number).tolist() == [compare(end, number) for end in ends], number
     assert xp.clip(xp.asarray([5], dtype=xp.int8), -(2**70), 2**70).tolist() == [5]
+
+
+@pytest.mark.parametrize("k", [*HUGE, 2**63, -0x5A5A_5A5A_0000_0000])
+def test_a_diagonal_may_lie_any_distance_outside(k):
+    ones = xp.ones((2, 3))
+    assert not xp.any(xp.eye(2, 3, k=k))
+    assert xp.all(xp.tril(ones, k=k) == int(k > 0))
+    assert xp.all(xp.triu(ones, k=k) == int(k < 0))

@@ -213,6 +213,17 @@ def test_graphs_from_lists_may_be_deterministic():
         assert_same(forces, np.array([first - second, -first, second]))
 
 
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_the_tangents_at_an_infinity_follow_the_standard(dtype):
+    for far, near in (np.inf, 2.0), (np.inf, -2.0), (-np.inf, 1.0), (-np.inf, -0.0):
+        one, zero = np.sign(far), np.copysign(0, near)
+        for function, z, expected in (
+            (xp.tanh, complex(far, near), complex(one, zero)),
+            (xp.tan, complex(near, far), complex(zero, one)),
+        ):
+            assert repr(complex(function(xp.asarray(dtype(z))))) == repr(expected)
+
+
 def test_a_generator_restarts():
     generator = xp.Generator(5)
     state = generator.state
