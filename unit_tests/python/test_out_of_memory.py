@@ -85,13 +85,14 @@ try:
     xp.fft.fft(x[:8] + xp.sum(x))
 except xp.StateError:
     os._exit(0)
-refusals = 0
+refusals, no_limit = 0, resource.getrlimit(resource.RLIMIT_AS)
 for megabytes in range(1, 100):
     leave_room(megabytes << 20)
     try:
         y = xp.fft.{function}(x, n={length})
     except MemoryError:
         refusals += 1
+        resource.setrlimit(resource.RLIMIT_AS, no_limit)
     else:
         os._exit(0 if refusals else 1)
 os._exit(1)

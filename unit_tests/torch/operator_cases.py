@@ -31,6 +31,7 @@ CASES = {
         torch.max(x, y); torch.min(x, y); x.fmax(y); x.fmin(y); x.lerp(y, 0.3); x.lerp(y, p)
         x.addcmul(y, p, value=2); x.addcdiv(y, p, value=-1); x.xlogy(p); x.clamp(-0.2, 0.3)
         x.clamp(min=y); x.clamp(y, p); x.clip(max=0); x.clamp_min(0); x.clamp_max(y)
+        x.clamp(min=torch.where(y > 0, math.nan, y)).isnan()
         x.clamp(0.5, 0.1); torch.where(x > 0, x, y); torch.where(x > 0, 1.5, y); x.where(y > 0, 2)
         torch.where(near, 1, 0); x.masked_fill(near[:, None], -2); x.masked_fill(y > 0, h.sum())
         x.detach().heaviside(y.detach()); x.isclose(y, atol=0.5)

@@ -131,7 +131,10 @@ def clamp(x: Array, min: Any = None, max: Any = None) -> Array:
         if share == 0.5:
             x = nearer(x, as_array(bound, x.dtype))
         else:
-            x = where(x.dtype, (beyond if share == 1 else at_or_beyond)(x, bound), bound, x)
+            is_cut = (beyond if share == 1 else at_or_beyond)(x, bound)
+            if isinstance(bound, Array):
+                is_cut = is_cut | xp.isnan(bound)
+            x = where(x.dtype, is_cut, bound, x)
     return x
 
 
