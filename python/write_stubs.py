@@ -20,8 +20,8 @@ PREAMBLE = """# mypy: disable-error-code="override, misc, assignment"
 GENERIC = {"Callable": "Callable[..., object]", "tuple": "tuple[int, ...]"}
 # From 3.12 on, Python itself adds these to a class that has the buffer protocol.
 BUFFER_METHODS = {
-    "__buffer__(self, flags, /)": "__buffer__(self, flags: int, /) -> memoryview",
-    "__release_buffer__(self, buffer, /)": "__release_buffer__(self, buffer: memoryview, /) -> None",
+    "_buffer__(self, flags, /)": "_buffer__(self, flags: int, /) -> memoryview",
+    "_buffer__(self, buffer, /)": "_buffer__(self, buffer: memoryview, /) -> None",
 }
 
 

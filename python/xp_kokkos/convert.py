@@ -10,7 +10,7 @@ import xp_kokkos as xp
 
 # Each has an adapter of its name, and this is what pip calls it.
 PACKAGES = {"deepmd": "deepmd-kit[torch]", "mace": "mace-torch", "sevennet": "sevenn"}
-# Those packages need TorchScript, which the latest PyTorch lacks, and not all of them say so to pip.
+# Those packages need TorchScript, which the latest PyTorch lacks, and not all of them tell pip.
 TESTED_TORCH = "torch==2.11.0"
 WARNING = (
     "PyTorch's files can run any code when they are loaded, so convert only models that you trust. "

@@ -58,7 +58,7 @@ def example_of(number: Any) -> Any:
 
 
 def in_custom_function() -> bool:
-    """An autograd.Function's forward pass turns forward-mode gradients off, and no_grad does not."""
+    """An autograd.Function's forward pass turns forward-mode gradients off; no_grad does not."""
     return not (torch._C._is_fwd_grad_enabled() or torch.is_inference_mode_enabled())
 
 
