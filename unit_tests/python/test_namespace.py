@@ -203,7 +203,7 @@ def test_indexed_and_sparse_functions():
 
 
 def test_graphs_from_lists_may_be_deterministic():
-    x, i, j = xp.asarray(M), xp.asarray([0, 2]), xp.asarray([1, 0])
+    x, i, j = xp.from_numpy(M), xp.asarray([0, 2]), xp.asarray([1, 0])
     for graph in (
         xp.NeighbourGraph.from_pairs(x, i, j, deterministic=True),
         xp.NeighbourGraph.from_padded(x, xp.asarray([[1], [-1], [0]]), deterministic=True),
