@@ -33,7 +33,7 @@ class Executor {
   Array allocate(const Shape& shape, DType dtype, Order order = Order::row_major) const;
   /// Returns room for at least this many bytes, in a dtype that no build omits and that a copy
   /// leaves as it is.
-  Array allocate_bytes(Int bytes) const { return allocate({(bytes + 3) / 4}, int32); }
+  Array allocate_bytes(Int bytes) const { return allocate({ceil_div(bytes, 4)}, int32); }
 
  private:
   const char* name_;
