@@ -1,7 +1,9 @@
 """The scripts and the Spack environment provide what the builds need."""
 
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -55,6 +57,51 @@ class Scripts(unittest.TestCase):
         self.assertEqual((self.folder / "first/lammps").resolve(), kept)
         self.assertEqual((self.folder / "second/lammps").resolve(), kept)
         self.assertFalse((self.folder / "old/lammps").is_symlink())
+
+
+class PeersWhereVenvCannotBeInstalled(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.checkout = Path(folder.name) / "my xp"
+        for name in ("scripts", "perf_tests"):
+            shutil.copytree(ROOT / name, self.checkout / name)
+        (self.checkout / "scripts/lib/packages.sh").write_text(
+            'source "${BASH_SOURCE[0]%/*}/common.sh"\n'
+            'require_packages() { [[ $* != *python3-venv* ]] || die "cannot install $*"; }\n'
+        )
+        self.tools = Path(folder.name) / "bin"
+        self.tools.mkdir()
+        (self.tools / "python3").symlink_to(Path(sys.executable).resolve())
+        for name in ("bash", "dirname", "mkdir"):
+            (self.tools / name).symlink_to(shutil.which(name))
+
+    def peers(self, *arguments):
+        environment = os.environ | {"PATH": str(self.tools), "XP_PEERS_PYTHON": ""}
+        return subprocess.run(
+            [self.checkout / "scripts/peers", *arguments],
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    def test_conda_installs_them(self):
+        conda = self.tools / "conda"
+        conda.write_text('#!/bin/sh\nmkdir "$4"\n')
+        conda.chmod(0o755)
+        done = self.peers("--install-only", "--peer", "NumPy")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertTrue((self.checkout / ".deps/peers-cpu/xp-installed").exists())
+
+    def test_without_conda_the_missing_package_is_named(self):
+        done = self.peers("--install-only", "--peer", "NumPy")
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("cannot install python3-venv", done.stderr)
+        self.assertFalse((self.checkout / ".deps/peers-cpu").exists())
+
+    def test_the_help_needs_neither(self):
+        self.assertIn("--install-only", self.peers("--help").stdout)
 
 
 class Spack(unittest.TestCase):

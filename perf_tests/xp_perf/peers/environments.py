@@ -27,6 +27,13 @@ CONDA_PACKAGES = {
     "cuda": ["numpy", "pytorch-gpu", "jax", "jaxlib=*=cuda*"],
 }
 PIP_PACKAGES = {"cpu": ["numpy", "torch", "jax"], "cuda": ["numpy", "torch", "jax[cuda12]"]}
+# Debian's Python alone cannot make a virtual environment.
+REQUIRE_VENV = [
+    "bash",
+    "-ec",
+    'source "$0"; require_packages python3-venv ca-certificates',
+    str(ROOT / "scripts" / "lib" / "packages.sh"),
+]
 
 
 def find_conda() -> str | None:
@@ -66,7 +73,7 @@ def main_python(device: str) -> Path:
     if conda := find_conda():
         commands = conda_commands(conda, prefix, CONDA_PACKAGES[device])
     else:
-        commands = pip_commands(prefix, PIP_PACKAGES[device])
+        commands = [REQUIRE_VENV, *pip_commands(prefix, PIP_PACKAGES[device])]
     python = installed_python(prefix) or install(prefix, commands)
     if python is None:
         raise PerfError(
