@@ -35,6 +35,7 @@ bool is_differentiating() { return thread_passes > 0; }
 
 std::shared_ptr<Node> Node::make(std::shared_ptr<Recording> tape, const char* name, Kind kind,
                                  const Base& base) {
+  // NOLINTNEXTLINE(modernize-make-unique): Clang before 16 cannot build an aggregate that way.
   std::unique_ptr<Node> node(new Node{std::move(tape), name, kind, base});
   node->tape->enlist(*node);
   return {node.release(), destroy};
