@@ -40,7 +40,8 @@ require_lammps_program() {
     -DCMAKE_CXX_STANDARD=20 -DBUILD_SHARED_LIBS=ON -DBUILD_MPI=ON -DBUILD_OMP=ON -DPKG_PLUGIN=ON
     -DPKG_KOKKOS=ON -DEXTERNAL_KOKKOS=ON -DKokkos_DIR="$Kokkos_DIR" -DDOWNLOAD_POTENTIALS=OFF
     -DWITH_JPEG=OFF -DWITH_PNG=OFF)
-  # Each Kokkos gets a build of its own, so that two checkouts do not rebuild each other's.
+  [[ -z ${XP_LAMMPS_FLAGS:-} ]] || options+=(-DCMAKE_CXX_FLAGS_RELEASE="$XP_LAMMPS_FLAGS")
+  # Each Kokkos and set of flags gets its own build, so that checkouts do not rebuild each other's.
   build=$(place_of lammps/build "lammps-build-$(cksum <<<"${options[*]}" | cut -d' ' -f1)")
   (
     lock_cache
