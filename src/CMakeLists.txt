@@ -260,10 +260,6 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_options(xp_host PRIVATE
     "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release,RelWithDebInfo>>:-mstringop-strategy=libcall>")
 endif()
-# Forced inlining gives a device kernel one huge frame, which ASan would poison for every thread.
-if(XP_DEVICE_KERNELS_ON_HOST AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
-  target_compile_definitions(xp PRIVATE always_inline=unused)
-endif()
 target_link_libraries(xp PUBLIC Kokkos::kokkos Kokkos::kokkoskernels PRIVATE hwy::hwy)
 target_include_directories(xp INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(xp PROPERTIES
