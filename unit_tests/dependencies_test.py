@@ -86,12 +86,13 @@ class PeersWhereVenvCannotBeInstalled(unittest.TestCase):
             check=False,
         )
 
-    def test_conda_installs_them(self):
+    def test_conda_installs_all_but_those_from_pip(self):
         conda = self.tools / "conda"
         conda.write_text('#!/bin/sh\nmkdir "$4"\n')
         conda.chmod(0o755)
-        done = self.peers("--install-only", "--peer", "NumPy")
+        done = self.peers("--install-only", "--peer", "NumPy", "--peer", "vesin")
         self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, "cannot install python3-venv.*\nvesin is not available")
         self.assertTrue((self.checkout / ".deps/peers-cpu/xp-installed").exists())
 
     def test_without_conda_the_missing_package_is_named(self):

@@ -47,6 +47,7 @@ def conda_commands(conda: str, prefix: Path, packages: Sequence[str]) -> list[li
 
 def pip_commands(prefix: Path, packages: Sequence[str]) -> list[list[str]]:
     return [
+        REQUIRE_VENV,
         [sys.executable, "-m", "venv", str(prefix)],
         [str(prefix / "bin" / "python"), "-m", "pip", "install", *packages],
     ]
@@ -73,7 +74,7 @@ def main_python(device: str) -> Path:
     if conda := find_conda():
         commands = conda_commands(conda, prefix, CONDA_PACKAGES[device])
     else:
-        commands = [REQUIRE_VENV, *pip_commands(prefix, PIP_PACKAGES[device])]
+        commands = pip_commands(prefix, PIP_PACKAGES[device])
     python = installed_python(prefix) or install(prefix, commands)
     if python is None:
         raise PerfError(
