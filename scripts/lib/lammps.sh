@@ -42,7 +42,9 @@ require_lammps_program() {
     -DWITH_JPEG=OFF -DWITH_PNG=OFF)
   [[ -z ${XP_LAMMPS_FLAGS:-} ]] || options+=(-DCMAKE_CXX_FLAGS_RELEASE="$XP_LAMMPS_FLAGS")
   # Each Kokkos and set of flags gets its own build, so that checkouts do not rebuild each other's.
-  build=$(place_of lammps/build "lammps-build-$(cksum <<<"${options[*]}" | cut -d' ' -f1)")
+  build=$cache/lammps-build-$(cksum <<<"${options[*]}" | cut -d' ' -f1)
+  # People run and time .deps/lammps/build/lmp, so only a build with the usual flags goes by that name.
+  [[ -n ${XP_LAMMPS_FLAGS:-} ]] || build=$(place_of lammps/build "${build##*/}")
   (
     lock_cache
     [[ -x $build/lmp ]] || say "Building LAMMPS in $build, once for this machine"
@@ -55,7 +57,7 @@ require_lammps_program() {
     fi
     cmake --build "$build" --target lmp
   ) >&2
-  link_into_deps lammps/build "$build"
+  [[ -n ${XP_LAMMPS_FLAGS:-} ]] || link_into_deps lammps/build "$build"
   # shellcheck disable=SC2034  # The files that source this one read it.
   lammps_program=$build/lmp
 }
