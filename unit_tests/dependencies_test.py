@@ -13,22 +13,24 @@ import yaml
 ROOT = Path(__file__).resolve().parents[1]
 
 
-class Scripts(unittest.TestCase):
+def run(command, environment):
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, check=False
+    )
+
+
+class InTemporaryFolder(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name).resolve()
 
+
+class Scripts(InTemporaryFolder):
     def shell(self, library, command, **environment):
         script = f'set -euo pipefail; source "$0/scripts/lib/{library}"; {command}'
-        environment = os.environ | {"PATH": f"{self.folder}:{os.environ['PATH']}"} | environment
-        return subprocess.run(
-            ["bash", "-c", script, ROOT],
-            env=environment,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        path = f"{self.folder}:{os.environ['PATH']}"
+        return run(["bash", "-c", script, ROOT], {"PATH": path} | environment)
 
     def test_a_compiler_wrapper_without_its_headers_is_not_enough(self):
         wrapper = self.folder / "mpicxx"
@@ -59,32 +61,25 @@ class Scripts(unittest.TestCase):
         self.assertFalse((self.folder / "old/lammps").is_symlink())
 
 
-class PeersWhereVenvCannotBeInstalled(unittest.TestCase):
+class PeersWhereVenvCannotBeInstalled(InTemporaryFolder):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.checkout = Path(folder.name) / "my xp"
+        super().setUp()
+        self.checkout = self.folder / "my xp"
         for name in ("scripts", "perf_tests"):
             shutil.copytree(ROOT / name, self.checkout / name)
         (self.checkout / "scripts/lib/packages.sh").write_text(
             'source "${BASH_SOURCE[0]%/*}/common.sh"\n'
             'require_packages() { [[ $* != *python3-venv* ]] || die "cannot install $*"; }\n'
         )
-        self.tools = Path(folder.name) / "bin"
+        self.tools = self.folder / "bin"
         self.tools.mkdir()
         (self.tools / "python3").symlink_to(Path(sys.executable).resolve())
         for name in ("bash", "dirname", "mkdir"):
             (self.tools / name).symlink_to(shutil.which(name))
 
     def peers(self, *arguments):
-        environment = os.environ | {"PATH": str(self.tools), "XP_PEERS_PYTHON": ""}
-        return subprocess.run(
-            [self.checkout / "scripts/peers", *arguments],
-            env=environment,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        environment = {"PATH": str(self.tools), "XP_PEERS_PYTHON": ""}
+        return run([self.checkout / "scripts/peers", *arguments], environment)
 
     def test_conda_installs_all_but_those_from_pip(self):
         conda = self.tools / "conda"
